@@ -1,0 +1,1 @@
+"""Classifiers. They take arrays or frames and know nothing of studies, files or plots."""

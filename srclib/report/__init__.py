@@ -1,0 +1,1 @@
+"""Figures, verdicts and the record of a run. Nothing here computes a statistic."""

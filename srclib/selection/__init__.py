@@ -1,0 +1,1 @@
+"""Transformers that choose markers by a test of each against the outcome."""

@@ -1,0 +1,1 @@
+"""The steps from each cohort to its results."""
