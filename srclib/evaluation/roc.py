@@ -1,0 +1,106 @@
+"""ROC measures. A higher score always means the positive class, so an AUC can fall below 0.5."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.metrics import roc_curve
+
+Z_95 = 1.959963984540054
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def normal(cls, value: float, variance: float, lowest: float = 0.0) -> "Estimate":
+        half = Z_95 * float(np.sqrt(variance))
+        return cls(float(value), max(float(value) - half, lowest), min(float(value) + half, 1.0))
+
+    @classmethod
+    def mean_of(cls, independent: np.ndarray) -> "Estimate":
+        """The mean of independent draws, with Student's interval."""
+        mean = float(np.mean(independent))
+        half = float(stats.t.ppf(0.975, len(independent) - 1) * stats.sem(independent))
+        return cls(mean, mean - half, mean + half)
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def _share_beaten(
+    scores: np.ndarray, rivals: np.ndarray, weights: np.ndarray, tie: float = 0.5
+) -> np.ndarray:
+    """For each score, the weighted share of the rivals below it."""
+    order = rivals.argsort()
+    rivals, cumulative = rivals[order], np.zeros((*weights.shape[:-1], len(rivals) + 1))
+    weights[..., order].cumsum(axis=-1, out=cumulative[..., 1:])
+    below = cumulative[..., rivals.searchsorted(scores, "left")]
+    at_most = cumulative[..., rivals.searchsorted(scores, "right")]
+    return (below + tie * (at_most - below)) / cumulative[..., -1:]
+
+
+def auc(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The chance that a positive outscores a negative, a tie counting half. One AUC for each row of weights."""
+    positive, score = np.asarray(y) == 1, np.asarray(score)
+    weights = np.ones(len(score)) if weights is None else np.asarray(weights, dtype=float)
+    beaten = _share_beaten(score[positive], score[~positive], weights[..., ~positive])
+    return (beaten * weights[..., positive]).sum(axis=-1) / weights[..., positive].sum(axis=-1)
+
+
+def _placements(y: np.ndarray, score: np.ndarray, w: np.ndarray, tie: float) -> np.ndarray:
+    """For each person, the share of the other class with whom they are in the right order."""
+    positive, placements = y == 1, np.empty(len(y))
+    placements[positive] = _share_beaten(score[positive], score[~positive], w[~positive], tie)
+    placements[~positive] = _share_beaten(-score[~positive], -score[positive], w[positive], tie)
+    return placements
+
+
+def delong(y: np.ndarray, score: np.ndarray) -> Estimate:
+    """The AUC with DeLong's interval."""
+    placements = _placements(y, score, np.ones(len(y)), tie=0.5)
+    variance = sum(placements[y == k].var(ddof=1) / (y == k).sum() for k in (0, 1))
+    return Estimate.normal(placements[y == 1].mean(), variance)
+
+
+def influence_variance(
+    y: np.ndarray, score: np.ndarray, folds: np.ndarray, weights: np.ndarray | None = None
+) -> float:
+    """The variance of the mean of the folds' AUCs (LeDell et al. 2015). Ties count as in R's cvAUC."""
+    w = np.ones(len(y)) if weights is None else weights / weights.mean()
+    class_share = np.where(y == 1, np.mean(w * y), np.mean(w * (1 - y)))
+    squares = []
+    for fold in np.unique(folds):
+        rows = folds == fold
+        deviation = _placements(y[rows], score[rows], w[rows], tie=0) - auc(y[rows], score[rows], w[rows])
+        squares.append(np.mean((w[rows] * deviation / class_share[rows]) ** 2))
+    return float(np.mean(squares) / len(y))
+
+
+def curve(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
+    """Sensitivity and specificity when a score at or above each threshold is called positive."""
+    false_alarms, hits, thresholds = roc_curve(y, score, sample_weight=weights, drop_intermediate=False)
+    return pd.DataFrame({"threshold": thresholds, "sensitivity": hits, "specificity": 1 - false_alarms})
+
+
+def operating_point(y: np.ndarray, score: np.ndarray, rule: str) -> pd.Series:
+    """The point nearest to perfection ("ROC01") or to equal rates ("SpEqualSe"); the lowest threshold if tied."""
+    points = curve(y, score).iloc[:0:-1]
+    criterion = {
+        "ROC01": (1 - points.sensitivity) ** 2 + (1 - points.specificity) ** 2,
+        "SpEqualSe": (points.sensitivity - points.specificity).abs(),
+    }[rule]
+    return points.loc[criterion.round(12).idxmin()]
+
+
+def calibration(y: np.ndarray, probability: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
+    """Mean predicted and observed rates in each fifth of the predictions."""
+    w = np.ones(len(y)) if weights is None else weights
+    fifth = np.searchsorted(np.quantile(probability, [0.2, 0.4, 0.6, 0.8]), probability)
+    sums = pd.DataFrame({"predicted": w * probability, "observed": w * y, "weight": w}).groupby(fifth).sum()
+    return sums[["predicted", "observed"]].div(sums.weight, axis=0).reset_index(drop=True)

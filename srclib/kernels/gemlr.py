@@ -1,0 +1,104 @@
+"""GeM-LR's EM loop, from one starting partition."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from srclib.kernels import kernel
+from srclib.kernels.covariance import constrain, log_joint, moments, regularise
+from srclib.kernels.logistic import fit_logistic, linear_predictor, sigmoid
+
+SMALL_CLUSTER = 3.0
+MIN_ITERATIONS = 3
+REGRESSION_TOL = 1e-6
+
+
+class Mixture(NamedTuple):
+    shares: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+    betas: np.ndarray
+
+
+@kernel
+def _normalise(joint: np.ndarray, likelihood: np.ndarray, w: np.ndarray) -> float:
+    """Turn log joint densities, times `likelihood`, into weighted memberships in place; return the log total."""
+    k, n = joint.shape
+    log_total = 0.0
+    for i in range(n):
+        highest, total = -np.inf, 0.0
+        for c in range(k):
+            highest = max(highest, joint[c, i])
+        for c in range(k):
+            joint[c, i] = math.exp(max(joint[c, i] - highest, -200.0)) * likelihood[c, i]
+            total += joint[c, i]
+        for c in range(k):
+            joint[c, i] *= w[i] / total
+        log_total += w[i] * (highest + math.log(total))
+    return log_total
+
+
+@kernel
+def _e_step(
+    mixture: Mixture, Zt: np.ndarray, Xt: np.ndarray, y: np.ndarray, w: np.ndarray, tempered: bool
+) -> tuple[np.ndarray, float]:
+    memberships = log_joint(Zt, mixture.shares, mixture.means, mixture.covariances)
+    likelihood = np.empty(memberships.shape)
+    for c in range(len(memberships)):
+        logit = linear_predictor(Xt, mixture.betas[c])
+        for i in range(len(y)):
+            observed = sigmoid((2 * y[i] - 1) * logit[i])
+            likelihood[c, i] = sigmoid(observed - 0.5) if tempered else max(observed, 1e-100)
+    return memberships, _normalise(memberships, likelihood, w)
+
+
+@kernel
+def run_em(
+    Zt: np.ndarray,
+    Xt: np.ndarray,
+    y: np.ndarray,
+    w: np.ndarray,
+    memberships: np.ndarray,
+    alphas: np.ndarray,
+    l1_ratio: float,
+    structure: int,
+    shrinkage: float,
+    tempered: bool,
+    max_iter: int,
+    tol: float,
+) -> tuple[Mixture, np.ndarray]:
+    """Return the fitted mixture, and the penalised log-likelihood before the first iteration and after each."""
+    betas, history = np.zeros((len(memberships), len(Xt) + 1)), np.empty(max_iter + 1)
+    for iteration in range(max_iter + 1):
+        shares, means, covariances = moments(Zt, memberships)
+        if iteration > 0:
+            constrain(covariances, shares, structure, shrinkage)
+        regularise(covariances)
+        penalty = 0.0
+        for c in range(len(betas)):
+            penalty += fit_logistic(
+                Xt, y, memberships[c], alphas, l1_ratio, SMALL_CLUSTER, REGRESSION_TOL, betas[c]
+            )
+        mixture = Mixture(shares, means, covariances, betas)
+
+        memberships, log_likelihood = _e_step(mixture, Zt, Xt, y, w, tempered)
+        history[iteration] = log_likelihood - penalty
+        if iteration >= MIN_ITERATIONS:
+            previous = history[iteration - 1]
+            if history[iteration] - previous < tol * abs(previous):
+                break
+    return mixture, history[: iteration + 1]
+
+
+@kernel
+def predict(mixture: Mixture, Zt: np.ndarray, Xt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P(cluster | x) and P(y = 1 | x, cluster), both cluster by row."""
+    memberships = log_joint(Zt, mixture.shares, mixture.means, mixture.covariances)
+    probabilities = np.ones(memberships.shape)
+    _normalise(memberships, probabilities, probabilities[0])
+    for c in range(len(memberships)):
+        logit = linear_predictor(Xt, mixture.betas[c])
+        for i in range(len(logit)):
+            probabilities[c, i] = sigmoid(logit[i])
+    return memberships, probabilities

@@ -1,0 +1,93 @@
+"""XGBoost with the settings of R's SuperLearner, without the rounds that cannot split."""
+
+from numbers import Integral, Real
+
+import numpy as np
+import xgboost
+from scipy.special import expit
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from srclib.arrays import dense_ranks
+from srclib.kernels.boosting import settle
+from srclib.models.base import BinaryClassifier
+
+EXACT_ROWS = 500
+
+
+class BoostedTrees(BinaryClassifier):
+    """XGBoost on one thread, from a starting probability of 0.5.
+
+    On a small cohort `min_child_weight` soon rules out every split. The remaining rounds then only settle the
+    intercept, and are replayed without XGBoost; predictions stay within 1e-6 of the full run's.
+
+    Parameters
+    ----------
+    n_estimators, max_depth, learning_rate, min_child_weight
+        As in XGBoost.
+    tree_method : "auto", "exact" or "hist"
+        "auto" is exact up to 500 rows.
+
+    Attributes
+    ----------
+    booster_ : xgboost.Booster
+    offset_ : float
+        What the replayed rounds add to the booster's margin.
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "max_depth": [Interval(Integral, 1, None, closed="left")],
+        "learning_rate": [Interval(Real, 0, 1, closed="right")],
+        "min_child_weight": [Interval(Real, 0, None, closed="left")],
+        "tree_method": [StrOptions({"auto", "exact", "hist"})],
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 1000,
+        max_depth: int = 4,
+        learning_rate: float = 0.1,
+        min_child_weight: float = 10,
+        tree_method: str = "auto",
+    ):
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.min_child_weight = min_child_weight
+        self.tree_method = tree_method
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
+        automatic = "exact" if len(y) <= EXACT_ROWS else "hist"
+        settings = {
+            "objective": "binary:logistic",
+            "base_score": 0.5,
+            "nthread": 1,
+            "max_depth": self.max_depth,
+            "eta": self.learning_rate,
+            "min_child_weight": self.min_child_weight,
+            "tree_method": automatic if self.tree_method == "auto" else self.tree_method,
+        }
+        data, ranks = xgboost.DMatrix(X, y, weight=w, nthread=1), dense_ranks(X)[0]
+        self.booster_, done = xgboost.Booster(settings, [data]), 0
+        rate, lightest = float(self.learning_rate), float(self.min_child_weight)
+        while True:
+            chunk = min(max(16, done // 2), self.n_estimators - done)
+            for round_ in range(done, done + chunk):
+                self.booster_.update(data, round_)
+            done += chunk
+            margin = self.booster_.predict(data, output_margin=True, validate_features=False).astype(float)
+            self.offset_ = settle(margin, y, w, self.n_estimators - done, rate, lightest)
+            # A row weighs most where its margin is nearest zero, on its way to the settled intercept.
+            p = expit(np.clip(0, margin + min(self.offset_, 0), margin + max(self.offset_, 0)))
+            if done == self.n_estimators or not _can_split(ranks, w * p * (1 - p), lightest):
+                return
+
+    def _probability(self, X: np.ndarray) -> np.ndarray:
+        return expit(self.booster_.inplace_predict(X, predict_type="margin").astype(float) + self.offset_)
+
+
+def _can_split(ranks: np.ndarray, hessians: np.ndarray, min_weight: float) -> bool:
+    """Whether some threshold leaves `min_weight` on both sides, give or take single precision."""
+    enough, total = min_weight - 1e-5, hessians.sum()
+    sides = (np.bincount(column, hessians).cumsum() for column in ranks)
+    return total >= 2 * enough and any(((left >= enough) & (total - left >= enough)).any() for left in sides)

@@ -1,0 +1,85 @@
+"""What GeM-LR and cluster-then-predict share: two sets of features, a penalty and k-means starts."""
+
+from numbers import Integral
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from srclib.arrays import Columns, Seed, generator, standardisation
+from srclib.errors import InputError
+from srclib.kernels.kmeans import distinct_partitions
+from srclib.models.base import BinaryClassifier
+from srclib.models.elastic_net import PENALTY_CONSTRAINTS
+
+AUTO_FEATURES = 5
+
+
+def bimodality(X: np.ndarray) -> np.ndarray:
+    """The share of each column's variance that its best split into two groups of a fifth or more explains.
+
+    It does not depend on units. An indicator is two groups by definition, and scores zero.
+    """
+    n, ordered = len(X), np.sort(X - X.mean(axis=0), axis=0)
+    sizes = np.arange(1, n)[:, None]
+    between = ordered.cumsum(axis=0)[:-1] ** 2 * n / (sizes * (n - sizes))
+    rises = np.diff(ordered, axis=0) > 0
+    allowed = rises & (np.minimum(sizes, n - sizes) >= n / 5) & (rises.sum(axis=0) > 1)
+    return (between * allowed).max(axis=0) / np.maximum((ordered**2).sum(axis=0), 1e-300)
+
+
+class ClusteredRegression(BinaryClassifier):
+    """One logistic regression a cluster. `GeMLR` describes the parameters."""
+
+    n_clusters: int
+    cluster_features: Columns | str
+    regression_features: Columns
+    alpha: float
+    unpenalised: Columns
+    n_init: int
+    random_state: Seed
+
+    _parameter_constraints = PENALTY_CONSTRAINTS | {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "cluster_features": ["array-like", StrOptions({"auto"}), None],
+        "regression_features": ["array-like", None],
+        "n_init": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def _prepare(self, X: np.ndarray, w: np.ndarray) -> np.ndarray:
+        """Settle the two sets of features and their scales; return each regression feature's penalty."""
+        if len(X) < self.n_clusters:
+            raise InputError(
+                f"{self.n_clusters} clusters need at least as many rows, but there are {len(X)}."
+            )
+        every, free = np.arange(X.shape[1]), self._positions(self.unpenalised)
+        if isinstance(self.cluster_features, str):
+            merit = bimodality(X)
+            merit[free] = 0
+            self.cluster_features_ = np.argsort(-merit.round(10), kind="stable")[
+                : np.clip(np.count_nonzero(merit), 1, AUTO_FEATURES)
+            ]
+        else:
+            self.cluster_features_ = (
+                every if self.cluster_features is None else self._positions(self.cluster_features)
+            )
+        if not len(self.cluster_features_):
+            raise InputError("cluster_features is empty. Name at least one feature.")
+        chosen = self.regression_features
+        self.regression_features_ = every if chosen is None else self._positions(chosen)
+        self._mean, self._scale = standardisation(X, w)
+        penalties = np.full(X.shape[1], float(self.alpha))
+        penalties[free] = 0
+        return penalties[self.regression_features_]
+
+    def _describe_regressions(self, betas: np.ndarray) -> None:
+        self.coef_ = betas[:, :-1] / self._scale[self.regression_features_]
+        self.intercept_ = betas[:, -1] - self.coef_ @ self._mean[self.regression_features_]
+
+    def _split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised clustering and regression features, a row a feature."""
+        standard = np.ascontiguousarray(((X - self._mean) / self._scale).T)
+        return standard[self.cluster_features_], standard[self.regression_features_]
+
+    def _partitions(self, Zt: np.ndarray, w: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        Z, rng = np.ascontiguousarray(Zt.T), generator(self.random_state)
+        return distinct_partitions(Z, w, self.n_clusters, self.n_init, rng)

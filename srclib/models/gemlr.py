@@ -1,0 +1,170 @@
+"""The generative mixture of logistic regressions of Lin et al. (2024)."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from srclib.arrays import Columns, Seed
+from srclib.errors import InputError
+from srclib.evaluation.roc import auc
+from srclib.kernels import gemlr as em
+from srclib.kernels.covariance import STRUCTURES
+from srclib.models.clustered import ClusteredRegression
+
+
+class GeMLR(ClusteredRegression):
+    """Clusters that each have a Gaussian on some features and an elastic-net logistic regression on others.
+
+    The prediction is the sum over clusters of P(cluster | x) P(y = 1 | x, cluster). Features are
+    standardised inside the fit, so their units do not matter.
+
+    Parameters
+    ----------
+    n_clusters : int
+        C in the paper. With 1 the model is `ElasticNetLogistic`.
+    cluster_features : list of labels or positions, "auto" or None
+        What the Gaussians model. None is every feature. "auto" is up to five penalised features: those
+        that split most cleanly into two groups, whatever the outcome.
+    regression_features : list of labels or positions, optional
+        What the regressions use; by default every feature.
+    alpha, l1_ratio, unpenalised
+        The penalty, as for `ElasticNetLogistic`, with the weights normalised within each cluster.
+    covariance : str
+        "full", "tied", "diag", "tied_diag", "spherical", "tied_spherical", "EEV" or "VEV".
+    shrinkage : float
+        s in (1 - s) Σ + s diag(Σ).
+    e_step : "tempered" or "ordinary"
+        With v the probability that a cluster gives a row's outcome, ordinary EM weights the row by v and the
+        tempered step by sigmoid(v - 0.5), which weakens the outcome's pull on the clusters.
+    assignment : "soft" or "hard"
+        "hard" predicts with the most probable cluster alone.
+    init : array of shape (n_samples,), optional
+        A starting partition, numbered from 0, to use in place of k-means.
+    n_init : int
+        The number of k-means starts. Each distinct partition is fitted once.
+    keep : "auc", "likelihood" or "average"
+        Keep the start of highest training AUC or penalised likelihood. "average" averages the predictions
+        of all distinct starts; the fitted attributes then describe the likeliest.
+    max_iter, tol : int, float
+        EM stops when the penalised log-likelihood falls, or gains under `tol` of itself.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    weights_, means_, covariances_ : arrays
+        The Gaussians, in the features' own units, ordered by the mean of the first clustering feature.
+    coef_, intercept_ : arrays of shape (n_clusters, n_regression_features) and (n_clusters,)
+    cluster_features_, regression_features_ : arrays of positions
+    labels_ : array of shape (n_samples,)
+        Each training row's most probable cluster, from its features alone.
+    log_likelihoods_ : array
+        The penalised log-likelihood at the start and after each iteration.
+    """
+
+    _parameter_constraints = ClusteredRegression._parameter_constraints | {
+        "covariance": [StrOptions(set(STRUCTURES))],
+        "shrinkage": [Interval(Real, 0, 1, closed="both")],
+        "e_step": [StrOptions({"tempered", "ordinary"})],
+        "assignment": [StrOptions({"soft", "hard"})],
+        "init": ["array-like", None],
+        "keep": [StrOptions({"auc", "likelihood", "average"})],
+        "max_iter": [Interval(Integral, 0, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        cluster_features: Columns | str = "auto",
+        regression_features: Columns = None,
+        alpha: float = 0.05,
+        l1_ratio: float = 0.8,
+        unpenalised: Columns = None,
+        covariance: str = "full",
+        shrinkage: float = 0.0,
+        e_step: str = "tempered",
+        assignment: str = "soft",
+        init: Any = None,
+        n_init: int = 20,
+        keep: str = "auc",
+        max_iter: int = 49,
+        tol: float = 1e-5,
+        random_state: Seed = 0,
+    ):
+        self.n_clusters = n_clusters
+        self.cluster_features = cluster_features
+        self.regression_features = regression_features
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.unpenalised = unpenalised
+        self.covariance = covariance
+        self.shrinkage = shrinkage
+        self.e_step = e_step
+        self.assignment = assignment
+        self.init = init
+        self.n_init = n_init
+        self.keep = keep
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def cluster_proba(self, X: Any) -> np.ndarray:
+        """P(cluster | x), row by cluster."""
+        X = self._check_new(X)
+        return em.predict(self._mixtures[0], *self._split(X))[0].T
+
+    def predict_cluster(self, X: Any) -> np.ndarray:
+        """Each row's most probable cluster."""
+        return self.cluster_proba(X).argmax(axis=1)
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
+        alphas = self._prepare(X, w)
+        Zt, Xt = self._split(X)
+        settings = float(self.l1_ratio), STRUCTURES.index(self.covariance), float(self.shrinkage)
+        stopping = int(self.max_iter), float(self.tol)
+        tempered, clusters = self.e_step == "tempered", np.arange(self.n_clusters)[:, None]
+        fits = [
+            em.run_em(
+                Zt, Xt, y.astype(float), w, w * (labels == clusters), alphas, *settings, tempered, *stopping
+            )
+            for labels in self._starts(Zt, w)
+        ]
+        if self.keep == "auc" and len(fits) > 1:
+            # Rounded, so that the first of equally good starts wins on every machine.
+            merits = [auc(y, self._combine(mixture, Zt, Xt), w).round(12) for mixture, _ in fits]
+        else:
+            merits = [history[-1] for _, history in fits]
+        best, self.log_likelihoods_ = fits.pop(np.argmax(merits))
+        self.n_iter_ = len(self.log_likelihoods_) - 1
+        best = em.Mixture(*(part[best.means[:, 0].argsort()] for part in best))
+        self._mixtures = [best, *(mixture for mixture, _ in fits if self.keep == "average")]
+        self.labels_ = em.predict(best, Zt, Xt)[0].argmax(axis=0)
+
+        scale = np.nan_to_num(self._scale[self.cluster_features_], posinf=1)
+        self.weights_, self.means_ = best.shares, best.means * scale + self._mean[self.cluster_features_]
+        self.covariances_ = best.covariances * np.outer(scale, scale)
+        self._describe_regressions(best.betas)
+
+    def _starts(self, Zt: np.ndarray, w: np.ndarray) -> list[np.ndarray]:
+        if self.init is None:
+            return [labels for labels, _ in self._partitions(Zt, w)]
+        labels = np.asarray(self.init)
+        if labels.shape != w.shape or not np.isin(labels, range(self.n_clusters)).all():
+            raise InputError(
+                f"init must give each of the {len(w)} rows a cluster from 0 to {self.n_clusters - 1}."
+            )
+        return [labels]
+
+    def _combine(self, mixture: em.Mixture, Zt: np.ndarray, Xt: np.ndarray) -> np.ndarray:
+        memberships, probabilities = em.predict(mixture, Zt, Xt)
+        if self.assignment == "hard":
+            return probabilities[memberships.argmax(axis=0), np.arange(Zt.shape[1])]
+        # Rounded, lest memberships that sum to one only nearly put an order on equal probabilities.
+        return (memberships * probabilities).sum(axis=0).round(14)
+
+    def _probability(self, X: np.ndarray) -> np.ndarray:
+        Zt, Xt = self._split(X)
+        return np.mean([self._combine(mixture, Zt, Xt) for mixture in self._mixtures], axis=0)

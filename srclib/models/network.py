@@ -1,0 +1,64 @@
+"""A shallow neural network."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from numbers import Integral, Real
+
+import numpy as np
+from scipy.special import expit
+from sklearn.utils._param_validation import Interval
+
+from srclib.arrays import Seed, generator, standardisation
+from srclib.kernels import network
+from srclib.models.base import BinaryClassifier
+
+
+class ShallowNetwork(BinaryClassifier):
+    """ReLU layers on standardised features, with the objective and stopping rule of scikit-learn's
+    `MLPClassifier(solver="lbfgs")`. It is compiled because tuning it inside repeated folds takes 30,000 fits.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : tuple of ints
+    alpha : float
+        Weight decay: alpha / 2 × the squared weights is added to the summed log-loss.
+    max_iter : int
+    random_state : int, optional
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "hidden_layer_sizes": ["array-like"],
+        "alpha": [Interval(Real, 0, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (4,),
+        alpha: float = 1.0,
+        max_iter: int = 200,
+        random_state: Seed = 0,
+    ):
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
+        self._mean, self._scale = standardisation(X, w, keep_indicators=True)
+        self._sizes, rng = np.array([X.shape[1], *self.hidden_layer_sizes, 1]), generator(self.random_state)
+        self._theta = np.concatenate(
+            [rng.uniform(-1, 1, (a + 1) * b) * np.sqrt(6 / (a + b)) for a, b in pairwise(self._sizes)]
+        )
+        problem = self._activity(X), y.astype(float), w / w.sum(), self.alpha / w.sum()
+        self.n_iter_ = network.train(self._theta, self._sizes, *problem, int(self.max_iter), 1e-4)
+
+    def _activity(self, X: np.ndarray) -> np.ndarray:
+        activity = np.empty((self._sizes.sum(), len(X)))
+        activity[: X.shape[1]] = ((X - self._mean) / self._scale).T
+        return activity
+
+    def _probability(self, X: np.ndarray) -> np.ndarray:
+        activity = self._activity(X)
+        network.forward(self._theta, self._sizes, activity)
+        return expit(activity[-1])

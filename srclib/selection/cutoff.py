@@ -1,0 +1,93 @@
+"""Selection by the cut-off that maximises χ²."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import chdtrc
+from sklearn.utils._param_validation import StrOptions
+
+from srclib.arrays import Columns, Seed, dense_ranks, generator
+from srclib.kernels.cutoff import best_split, exact_p_value, resampled_splits
+from srclib.selection.base import Selector
+
+
+def best_cutoffs(
+    X: np.ndarray, y: np.ndarray, p_value: str, yates: bool = True
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's best cut-off, its χ² and its "exact" or "nominal" p-value."""
+    (ranks, levels), results = dense_ranks(X), np.empty((3, X.shape[1]))
+    for j, column in enumerate(ranks):
+        rank, statistic = best_split(column, y, yates)
+        exact = p_value == "exact"
+        p = exact_p_value(np.sort(column), int(y.sum()), statistic, yates) if exact else chdtrc(1, statistic)
+        results[:, j] = levels[j, rank], statistic, p
+    return results[0], results[1], results[2]
+
+
+def cutoff_intervals(
+    X: np.ndarray,
+    y: np.ndarray,
+    n_resamples: int = 1000,
+    resample: Literal["people", "values"] = "people",
+    yates: bool = True,
+    random_state: Seed = 0,
+) -> np.ndarray:
+    """95% percentile intervals of the best cut-offs, a row a column of X.
+
+    Resampling "values" while the outcomes stay in place breaks their association, so it shows where a cut-off
+    falls by chance. It is offered because it reproduces the intervals of Fonseca et al.
+    """
+    (ranks, levels), y = dense_ranks(np.asarray(X, dtype=float)), np.asarray(y, dtype=np.int64)
+    rows = generator(random_state).integers(len(y), size=(n_resamples, len(y)))
+    outcomes = {"people": y[rows], "values": np.tile(y, (n_resamples, 1))}[resample]
+    cutoffs = [
+        level[resampled_splits(rank, rows, outcomes, yates)]
+        for rank, level in zip(ranks, levels, strict=True)
+    ]
+    return np.quantile(cutoffs, [0.025, 0.975], axis=1).T
+
+
+class CutoffSelector(Selector):
+    """Splits each marker where χ² against the outcome is largest, and passes the selected ones on as 0/1.
+
+    A value strictly above the cut-off is positive. Of equally good cut-offs the lowest is taken.
+
+    Parameters
+    ----------
+    p_value : "exact" or "nominal"
+        "exact" is the permutation distribution of the largest χ². "nominal" reads it from χ²(1), as Fonseca
+        et al. do; that ignores the search, and finds too many markers.
+    yates : bool
+        Whether χ² has Yates' continuity correction.
+    fdr, min_features, covariates
+        As for `RankSelector`.
+
+    Attributes
+    ----------
+    cutoffs_, statistics_, pvalues_, adjusted_pvalues_ : arrays of shape (n_features,)
+    support_ : array of bools
+    """
+
+    _parameter_constraints = Selector._parameter_constraints | {"p_value": [StrOptions({"exact", "nominal"})]}
+
+    def __init__(
+        self,
+        p_value: str = "exact",
+        *,
+        yates: bool = True,
+        fdr: float = 0.05,
+        min_features: int = 0,
+        covariates: Columns = None,
+    ):
+        self.p_value = p_value
+        self.yates = yates
+        self.fdr = fdr
+        self.min_features = min_features
+        self.covariates = covariates
+
+    def _test(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        self.cutoffs_, self.statistics_, pvalues = best_cutoffs(X, y, self.p_value, bool(self.yates))
+        return pvalues
+
+    def _encode(self, X: np.ndarray) -> np.ndarray:
+        return np.greater(X, self.cutoffs_).astype(float)

@@ -1,0 +1,127 @@
+"""The eight laws that the hybrid strategy tries on a marker: four families, with one or two components."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, owens_t, roots_legendre, stdtr
+
+from srclib.kernels.skew import ecme, evaluate
+
+# Family: (skewed, heavy-tailed)
+FAMILIES = {
+    "Normal": (False, False),
+    "t": (False, True),
+    "skew-normal": (True, False),
+    "skew-t": (True, True),
+}
+# A share of the marker's variance. Without it, values piled at an assay's floor have infinite likelihood.
+VARIANCE_FLOOR = 1e-4
+NODES, NODE_WEIGHTS = roots_legendre(96)
+
+
+@dataclass(frozen=True)
+class MixtureFit:
+    family: str
+    theta: np.ndarray
+    """A row a component: weight, location, Δ and Γ."""
+    nu: float
+    log_likelihood: float
+
+    @property
+    def n_components(self) -> int:
+        return len(self.theta)
+
+    @property
+    def n_parameters(self) -> int:
+        skewed, heavy = FAMILIES[self.family]
+        return (3 + skewed) * self.n_components - 1 + heavy
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_parameters - 2 * self.log_likelihood
+
+    @property
+    def name(self) -> str:
+        return f"{self.family} × {self.n_components}"
+
+    def pdf(self, x: np.ndarray) -> np.ndarray:
+        out = np.zeros((2, 2, len(x)))
+        evaluate(np.array(x, dtype=float), np.ones(len(x)), self.theta, self.nu, out)
+        return out[0].sum(axis=0)
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        weight, mu, delta, gamma = self.theta.T
+        z, slant = (x[:, None] - mu) / np.sqrt(gamma + delta**2), delta / np.sqrt(gamma)
+        if self.nu == np.inf:
+            return (ndtr(z) - 2 * owens_t(z, slant)) @ weight
+        # Owen's T with a t kernel: an integral over the angles from 0 to arctan(slant).
+        half = np.arctan(slant) / 2
+        cosines = np.cos(half[:, None] * (NODES + 1))
+        wedge = (1 + (z[..., None] / cosines) ** 2 / self.nu) ** (-self.nu / 2) @ NODE_WEIGHTS * half
+        return (stdtr(self.nu, z) - wedge / np.pi) @ weight
+
+
+def pearson_test(fit: MixtureFit, edges: np.ndarray, observed: np.ndarray) -> float:
+    """Pearson's goodness-of-fit p-value. A fit that leaves no degree of freedom gets 0."""
+    freedom = len(observed) - fit.n_parameters - 1
+    if freedom < 1:
+        return 0.0
+    expected = observed.sum() * np.maximum(np.diff(fit.cdf(edges), prepend=0, append=1), 1e-100)
+    return float(chdtrc(freedom, ((observed - expected) ** 2 / expected).sum()))
+
+
+def _two_means(ordered: np.ndarray) -> list[int]:
+    """Where k-means with two centres can come to rest: the local minima of the within-group sum of squares.
+
+    In one dimension they can all be listed, so no random start is needed. The ten tightest are kept.
+    """
+    n, sizes = len(ordered), np.flatnonzero(np.diff(ordered) > 0) + 1
+    between = (ordered - ordered.mean()).cumsum()[sizes - 1] ** 2 / (sizes * (n - sizes))
+    padded = np.pad(between, 1)
+    peaks = np.flatnonzero((between >= padded[:-2]) & (between > padded[2:]))
+    return sizes[peaks[np.argsort(-between[peaks])[:10]]].tolist()
+
+
+def _start(parts: list[np.ndarray], floor: float) -> np.ndarray:
+    """Each part's share, mean, variance, and the sign of its third moment."""
+    total, rows = sum(map(len, parts)), []
+    for part in parts:
+        variance = max(((part - part.mean()) ** 2).sum() / max(len(part) - 1, 1), floor)
+        rows.append([len(part) / total, part.mean(), variance, np.sign(((part - part.mean()) ** 3).sum())])
+    return np.array(rows)
+
+
+def fit_mixtures(x: np.ndarray, tol: float = 1e-5, max_iter: int = 1000) -> list[tuple[MixtureFit, float]]:
+    """The eight fits to a marker that is not constant, each with its goodness-of-fit p-value."""
+    return _fit_sorted(np.sort(np.asarray(x, dtype=float)).tobytes(), float(tol), int(max_iter))
+
+
+# The fits ignore the outcome, so a permutation test asks for the same ones again and again.
+@lru_cache(maxsize=256)
+def _fit_sorted(sample: bytes, tol: float, max_iter: int) -> list[tuple[MixtureFit, float]]:
+    ordered = np.frombuffer(sample)
+    values, counts = np.unique(ordered, return_counts=True)
+    floor = VARIANCE_FLOOR * ordered.var()
+    edges = np.unique(np.quantile(ordered, np.linspace(0, 1, 11)))[1:-1]
+    observed = np.bincount(edges.searchsorted(ordered), minlength=len(edges) + 1)
+
+    def fit(family: str, start: np.ndarray) -> MixtureFit:
+        (skewed, heavy), (share, mean, variance, sign) = FAMILIES[family], start.T
+        delta = skewed * sign * np.sqrt(variance / 2)
+        theta = np.column_stack([share, mean, delta, variance - delta**2])
+        nu, log_likelihood = ecme(
+            values, counts.astype(float), theta, 3.0 if heavy else np.inf, skewed, floor, tol, max_iter
+        )
+        return MixtureFit(family, theta, nu, log_likelihood)
+
+    one, two = (
+        [_start([ordered], floor)],
+        [_start(np.split(ordered, [k]), floor) for k in _two_means(ordered)],
+    )
+    best = [
+        max((fit(family, start) for start in starts), key=lambda found: found.log_likelihood)
+        for family in FAMILIES
+        for starts in (one, two)
+    ]
+    return [(found, pearson_test(found, edges, observed)) for found in best]
