@@ -1,4 +1,4 @@
-"""The one kind of error that is the user's to fix."""
+"""The errors that the command line reports in one message."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A file, option or parameter cannot be used. The message names the cause and the remedy."""
+
+
+class RunError(RuntimeError):
+    """A notebook or the rendering of the site failed."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -1,19 +1,24 @@
 """Steps that ready a table of markers for modelling. Each is learnt from training rows alone."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import skew
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import FunctionTransformer
 
 from srclib.arrays import standardisation
 
 MAX_CHAINED_COLUMNS = 60
+
+
+def keep_columns(positions: Iterable[int]) -> FunctionTransformer:
+    return FunctionTransformer(np.take, kw_args={"indices": list(positions), "axis": 1})
 
 
 def log_floors(X: np.ndarray) -> np.ndarray:
@@ -25,6 +30,12 @@ def log_floors(X: np.ndarray) -> np.ndarray:
 def log_scale(X: np.ndarray, floors: np.ndarray) -> np.ndarray:
     """log10 of the values, raised to their column's floor. Columns without a floor stay as they are."""
     return np.where(np.isnan(floors), X, np.log10(np.maximum(X, floors)))
+
+
+def _lopsidedness(X: np.ndarray) -> np.ndarray:
+    """The absolute skewness of each column's observed values."""
+    centred = X - np.nanmean(X, axis=0)
+    return np.abs(np.nanmean(centred**2 * centred, axis=0)) / np.nanmean(centred**2, axis=0) ** 1.5
 
 
 def _skewed_floors(X: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ class Dataset:
     """An integer a person, where one person can have several rows."""
     left_out: list[tuple[str, str]] = field(default_factory=list)
     """(What, why) for the rows and columns of the file that are not used."""
+    study: str | None = None
+    """Which of the papers' cohorts this is, or stands in for."""
 
     @property
     def simulated(self) -> bool:
@@ -32,9 +34,18 @@ class Dataset:
     @property
     def outcome(self) -> pd.Series:
         """The outcome by name."""
-        return pd.Series(np.array(self.labels)[self.y], index=self.markers.index, name="Outcome")
+        return pd.Series(pd.Categorical.from_codes(self.y, self.labels), name="Outcome")
 
     @property
     def table(self) -> pd.DataFrame:
         """The markers, followed by the covariates."""
         return self.markers.join(self.covariates)
+
+    @property
+    def left_out_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.left_out, columns=["What", "Why"])
+
+    def counts(self, by: pd.Series | None = None) -> pd.DataFrame:
+        """Rows by outcome, overall or within each group."""
+        groups = pd.Series("Everyone", self.markers.index, name="Group") if by is None else by
+        return pd.crosstab(groups, self.outcome)

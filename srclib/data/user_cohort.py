@@ -10,14 +10,13 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
 
 from srclib.data import cells
 from srclib.data.dataset import Dataset
+from srclib.data.leaks import refuse_leaks
 from srclib.data.table import name_rows, read_table
 from srclib.errors import InputError, did_you_mean
 
-LEAK_AUC = 0.98
 MAX_LEVELS = 20
 _POSITIVE_BY_NEGATIVE = {
     "0": "1",
@@ -42,8 +41,12 @@ def load_cohort(
     weights: str | None = None,
     sheet: str | None = None,
     min_class: int = 5,
+    numbered_levels: bool = False,
 ) -> Dataset:
-    """Read a cohort. `features` and `exclude` take names or shell-style patterns."""
+    """Read a cohort. `features` and `exclude` take names or shell-style patterns.
+
+    With `numbered_levels`, covariates are categories even if they are written as numbers.
+    """
     source = _Source(Path(path), sheet, outcome)
     data = source.samples(positive, id_column, weights, min_class)
     adjust = [source.claim(name, "--adjust") for name in dict.fromkeys(adjust)]
@@ -69,9 +72,9 @@ def load_cohort(
         if why := source.why_uninformative(name):
             data.left_out.append((f"Column {name}", why))
         else:
-            levels[name] = source.levels(name)
+            levels[name] = source.levels(name, numbered_levels)
     data = replace(data, markers=pd.DataFrame(markers), covariates=source.covariates(levels))
-    _refuse_leaks(data, waived=named)
+    refuse_leaks(data, waived=named)
     return data
 
 
@@ -284,10 +287,10 @@ class _Source:
             raise self.error(f"--features: column {name!r} holds {kind}. Categories can go in --adjust.")
         return kind
 
-    def levels(self, name: str) -> list[str] | None:
+    def levels(self, name: str, numbered: bool) -> list[str] | None:
         """A text covariate's levels, led by the commonest as the reference. None for a numeric one."""
         numbers, unreadable = self.parse(name)
-        if np.isfinite(numbers).sum() > len(unreadable):
+        if not numbered and np.isfinite(numbers).sum() > len(unreadable):
             return None
         values = list(cells.to_text(self.text(name)).dropna())
         spellings = _spellings(values)
@@ -323,30 +326,3 @@ class _Source:
         # The columns alone do not name the reference levels, which a second cohort needs.
         covariates.attrs["levels"] = levels_by_name
         return covariates
-
-
-def _refuse_leaks(data: Dataset, waived: set[str]) -> None:
-    """Stop if markers, or their gaps, separate the classes beyond chance for a table of this size."""
-    # One value a person, because repeated samples are no further evidence.
-    people = np.arange(len(data.y)) if data.people is None else data.people
-    is_case = pd.Series(data.y).groupby(people).first().to_numpy() == 1
-    gaps = data.markers.isna()
-    aspects = {"values": data.markers, "missing values": gaps.loc[:, gaps.any()].astype(float)}
-    n_tests = sum(frame.shape[1] for frame in aspects.values())
-    leaks = []
-    for aspect, frame in aspects.items():
-        means = frame.drop(columns=list(waived), errors="ignore").groupby(people).mean()
-        n_cases, n_controls = means[is_case].count(), means[~is_case].count()
-        pairs = n_cases * n_controls
-        auc = (means.rank()[is_case].sum() - n_cases * (n_cases + 1) / 2) / pairs
-        for name in auc.index[(auc - 0.5).abs().round(12) >= round(LEAK_AUC - 0.5, 12)]:
-            # The normal approximation is far too cautious this deep in a small sample's tail.
-            method = "exact" if pairs[name] <= 2500 else "asymptotic"
-            test = mannwhitneyu(means[name][is_case].dropna(), means[name][~is_case].dropna(), method=method)
-            if test.pvalue * n_tests < 0.05:
-                leaks.append(f"{name!r} (AUC of its {aspect} {auc[name]:.3f})")
-    if leaks:
-        raise InputError(
-            f"{data.file}: these columns give the outcome away: {', '.join(leaks)}. Leave them out with "
-            "--exclude or, if they are real markers, name each exactly in --features."
-        )

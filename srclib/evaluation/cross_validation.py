@@ -15,8 +15,6 @@ from srclib.evaluation import fitting, roc
 from srclib.evaluation.fitting import FIT_FAILURES, fit_model, take
 from srclib.evaluation.roc import Estimate
 
-ALWAYS_TRAIN = -1
-
 
 def in_parallel(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     """Map over the workers that `joblib.parallel_config` provides; by default there is one."""
@@ -45,8 +43,8 @@ def make_folds(
     n_folds = min(n_folds, max(most, 2)) if inner else n_folds
     if most < n_folds:
         raise InputError(
-            f"{n_folds} folds need at least {n_folds} people in each class, but there are {counts[1]} positive "
-            f"and {counts[0]} negative{' in a training set' if inner else ''}."
+            f"{n_folds} folds need at least {n_folds} people in each class, but there are {counts[1]} "
+            f"positive and {counts[0]} negative{' in a training set' if inner else ''}."
         )
     folds = np.empty((n_repeats, len(outcome)), dtype=int)
     for repeat in folds:
@@ -70,14 +68,18 @@ class HeldOut:
     weights: np.ndarray
     groups: np.ndarray | None
 
+    @property
+    def masks(self) -> np.ndarray:
+        """Which rows are held out: repeat by fold by row."""
+        return self.folds[:, None] == np.arange(self.folds.max() + 1)[:, None]
+
     def fold_aucs(self, name: Any, weights: np.ndarray | None = None) -> np.ndarray:
         """The AUC of each repeat and fold."""
         w = self.weights if weights is None else weights
-        masks = self.folds[:, None] == np.arange(self.folds.max() + 1)[:, None]
         return np.array(
             [
                 [roc.auc(self.y[rows], score[rows], w[..., rows]) for rows in repeat]
-                for score, repeat in zip(self.scores[name], masks, strict=True)
+                for score, repeat in zip(self.scores[name], self.masks, strict=True)
             ]
         )
 
@@ -122,6 +124,13 @@ class HeldOut:
         error = np.sqrt(differences.var(ddof=1) * (1 / differences.size + 1 / (differences.shape[1] - 1)))
         half = float(law.ppf(0.975) * error)
         return Estimate(mean, mean - half, mean + half), float(2 * law.sf(abs(mean) / max(error, 1e-12)))
+
+    def differences(self, pairs: Mapping[Any, tuple[Any, Any]]) -> pd.DataFrame:
+        """`corrected_difference` for each labelled pair of models."""
+        tests = [self.corrected_difference(*pair) for pair in pairs.values()]
+        return pd.DataFrame([estimate for estimate, _ in tests], pd.Index(list(pairs))).assign(
+            p=[p for _, p in tests]
+        )
 
 
 def cross_validate(
@@ -203,3 +212,12 @@ def cross_validate(
     return HeldOut(
         y, folds, scores, details, np.ones(len(y)) if sample_weight is None else sample_weight, groups
     )
+
+
+def validate(models: Mapping[Any, Any], X: Any, y: np.ndarray, n_train: int, **options: Any) -> HeldOut:
+    """Fit on the first `n_train` rows and predict the others. The options are `cross_validate`'s."""
+    is_test = np.arange(len(y)) >= n_train
+    every = cross_validate(models, X, y, np.where(is_test, 0, -1), **options)
+    scores = {name: score[:, is_test] for name, score in every.scores.items()}
+    weights, groups = every.weights[is_test], take(every.groups, is_test)
+    return HeldOut(y[is_test], every.folds[:, is_test], scores, every.details, weights, groups)

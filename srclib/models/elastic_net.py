@@ -131,7 +131,7 @@ class ElasticNetLogisticCV(CrossValidatingClassifier):
             inspect=lambda model, rows: rows @ model.path_[:, :-1].T + model.path_[:, -1],
             parallel=False,
         )
-        masks = [repeat == fold for repeat in folds for fold in range(folds.max() + 1)]
+        masks = held_out.masks.reshape(-1, len(y))
         deviances = np.reshape(
             [
                 2

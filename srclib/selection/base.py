@@ -58,6 +58,11 @@ class Selector(SelectorMixin, BinaryEstimator):
         X = self._check_new(X)
         return np.where(self._is_marker, self._encode(X), X)[:, self.support_]
 
+    def summary(self) -> pd.DataFrame:
+        """Each marker's p-value, adjusted p-value, and whether it is selected."""
+        columns = {"p": self.pvalues_, "adjusted p": self.adjusted_pvalues_, "selected": self.get_support()}
+        return pd.DataFrame(columns, getattr(self, "feature_names_in_", None))[self._is_marker]
+
     def _test(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 

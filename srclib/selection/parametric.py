@@ -1,10 +1,9 @@
 """The hybrid strategy's two parametric tests."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import boxcox, chdtrc, log_ndtr
+from scipy.stats import norm
 
 B = np.sqrt(2 / np.pi)
 
@@ -26,9 +25,11 @@ def box_cox(x: np.ndarray, y: np.ndarray, limit: float = 10.0) -> tuple[float, n
     return power, boxcox(x, power)
 
 
-class SkewNormalFit(NamedTuple):
-    log_likelihood: float
-    slant: float
+def box_cox_density(log10_x: np.ndarray, y: np.ndarray, power: float, grid: np.ndarray) -> np.ndarray:
+    """The density, on the log10 scale, of a marker that is normal within each group after Box-Cox."""
+    z, at = (boxcox(10 ** (values - log10_x.mean()), power) for values in (log10_x, grid))
+    density = sum(np.mean(y == k) * norm.pdf(at, z[y == k].mean(), z[y == k].std()) for k in (0, 1))
+    return density * np.gradient(at, grid)
 
 
 def _direct(skewness: float) -> tuple[float, float]:
@@ -38,8 +39,8 @@ def _direct(skewness: float) -> tuple[float, float]:
     return mean, mean / np.sqrt(B**2 - mean**2)
 
 
-def fit_skew_normal(x: np.ndarray, design: np.ndarray, max_slant: float) -> SkewNormalFit:
-    """Regression with skew-normal errors, by one local search from least squares, as R's sn does it."""
+def fit_skew_normal(x: np.ndarray, design: np.ndarray, max_slant: float) -> float:
+    """The log-likelihood of a skew-normal regression, by one local search from least squares as in R's sn."""
     spread = x.std()
     x = (x - x.mean()) / spread
     beta = np.linalg.lstsq(design, x)[0]
@@ -61,11 +62,11 @@ def fit_skew_normal(x: np.ndarray, design: np.ndarray, max_slant: float) -> Skew
     bounds = [(-50, 50)] * len(beta) + [(-6, 6), (-np.arcsinh(max_slant), np.arcsinh(max_slant))]
     start = [*beta, np.log(omega), np.arcsinh(slant)]
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-11})
-    return SkewNormalFit(-found.fun - len(x) * np.log(spread), np.sinh(found.x[-1]))
+    return -found.fun - len(x) * np.log(spread)
 
 
 def skew_normal_test(x: np.ndarray, y: np.ndarray, max_slant: float = 183.45) -> float:
     """The likelihood-ratio p-value for the outcome in a skew-normal regression of the marker."""
     design = np.column_stack([np.ones(len(y)), y])
-    null, full = (fit_skew_normal(x, design[:, :k], max_slant).log_likelihood for k in (1, 2))
+    null, full = (fit_skew_normal(x, design[:, :k], max_slant) for k in (1, 2))
     return float(chdtrc(1, max(2 * (full - null), 0)))

@@ -1,0 +1,587 @@
+# What the two papers report, and what counts as reproducing it. Never loosen an entry.
+#
+# published  The paper's value. Numbers must agree to `within`, or exactly without it; names are compared as sets.
+#            A `within` of 0.001 is the paper's rounding. Wider ones are for random procedures, and were set from
+#            how far the papers' own R packages land from the published figure on another seed.
+# holds      A statement, which the run finds true or false.
+# expect     "differs": an independent check did not get the published value either. "open": not independently
+#            checked, or close to the line. An entry without `expect` has to be reproduced.
+# paper      Where the paper says it; `shown` is the anchor of our figure or table.
+# random     The value depends on the seed.
+# inferred   A setting that the claim rests on and that no source states.
+# reason     Shown if the claim differs.
+
+kenya:
+  n:
+    says: Protected and susceptible children
+    published: [81, 40]
+    paper: Methods
+    shown: table-cohort
+  forest_auc:
+    says: AUC of the forest on all 36 antibodies
+    published: 0.68
+    within: 0.025
+    paper: Figure 3A
+    shown: figure-3a
+    random: true
+  forest_auc_ci:
+    says: Its 95% interval
+    published: [0.57, 0.79]
+    within: 0.03
+    paper: Figure 3A
+    shown: figure-3a
+    random: true
+  mean_spearman:
+    says: Mean Spearman correlation between antibodies
+    published: 0.312
+    within: 0.001
+    paper: Figure 4B
+    shown: figure-4b
+  rank_nominal:
+    says: 'Rank test: antibodies with p < 0.05 before correction'
+    published: 21
+    paper: Results
+    shown: figure-4a
+  rank_selected:
+    says: 'Rank test: antibodies selected'
+    published: [msp2, msp4, msp10, eba175, msp7, h103]
+    paper: Figure 4A
+    shown: figure-4a
+  rank_auc_lr_lda_qda:
+    says: 'Rank test: AUC of logistic regression, LDA and QDA'
+    published: [0.713, 0.703, 0.702]
+    within: 0.002
+    paper: Figure 4C
+    shown: figure-4c
+  rank_auc_rf:
+    says: 'Rank test: AUC of the forest'
+    published: 0.729
+    within: 0.025
+    paper: Figure 4C
+    shown: figure-4c
+    random: true
+  rank_auc_xgb:
+    says: 'Rank test: AUC of XGBoost'
+    published: 0.728
+    within: 0.04
+    paper: Figure 4C
+    shown: figure-4c
+    random: true
+  rank_auc:
+    says: 'Rank test: AUC of the Super Learner'
+    published: 0.719
+    within: 0.025
+    paper: Figure 4C
+    shown: figure-4c
+    random: true
+  rank_auc_ci:
+    says: 'Rank test: its 95% interval'
+    published: [0.615, 0.824]
+    within: 0.03
+    paper: Figure 4C
+    shown: figure-4c
+    random: true
+  rank_weights:
+    says: 'Rank test: weights of logistic regression, LDA, QDA, the forest and XGBoost'
+    published: [0.089, 0.506, 0.035, 0.0, 0.37]
+    within: 0.15
+    expect: differs
+    paper: Results
+    shown: table-rank-weights
+    random: true
+    reason: 'We infer that the text mislabels the weights: read in the order of learners in the authors'' script, the forest has 0.506 and not LDA (see the next claim).'
+  rank_weights_script_order:
+    says: 'Rank test: the same weights in the script''s order (logistic regression, forest, LDA, QDA, XGBoost)'
+    published: [0.089, 0.506, 0.035, 0.0, 0.37]
+    within: 0.15
+    paper: Results
+    shown: table-rank-weights
+    random: true
+    inferred: the order of the learners
+  rank_roc01:
+    says: 'Rank test: sensitivity and specificity nearest the perfect corner (ROC01)'
+    published: [0.753, 0.625]
+    within: 0.1
+    paper: Figure 4D
+    shown: figure-4d
+    random: true
+  rank_equal:
+    says: 'Rank test: sensitivity and specificity where they are most equal (SpEqualSe)'
+    published: [0.63, 0.625]
+    within: 0.06
+    expect: open
+    paper: Figure 4E
+    shown: figure-4e
+    random: true
+    reason: This point moves by a child or more when the forest's random votes reorder two children.
+  cutoff_nominal:
+    says: 'Cut-offs: antibodies with p < 0.05 before correction'
+    published: 28
+    paper: Table 1
+    shown: table-1
+  cutoff_n_selected:
+    says: 'Cut-offs: antibodies selected'
+    published: 20
+    paper: Figure 5B
+    shown: figure-5b
+  cutoff_sensitivity_range:
+    says: Lowest and highest sensitivity of a single cut-off
+    published: [0.049, 1.0]
+    within: 0.001
+    paper: Figure 5A
+    shown: figure-5a
+  cutoff_specificity_range:
+    says: Lowest and highest specificity of a single cut-off
+    published: [0.1, 0.95]
+    within: 0.001
+    paper: Figure 5A
+    shown: figure-5a
+  cutoff_top_specificity:
+    says: 'Specificity of the three best cut-offs (msp7, eba175, msp2)'
+    published: [0.6, 0.55, 0.8]
+    within: 0.001
+    paper: Figure 5A
+    shown: figure-5a
+  cutoff_top_sensitivity:
+    says: Sensitivity of the same three
+    published: [0.852, 0.827, 0.556]
+    within: 0.001
+    expect: differs
+    paper: Figure 5A
+    shown: figure-5a
+    reason: 'Each of ours is one protected child higher, while the specificities agree. The cause is unknown.'
+  cutoff_ci_ron6:
+    says: 95% interval of ron6's cut-off
+    published: [0.04, 0.11]
+    within: 0.02
+    paper: Table 1
+    shown: table-1
+    random: true
+    inferred: a bootstrap of values alone
+  cutoff_ci_eba175:
+    says: 95% interval of eba175's cut-off
+    published: [0.1, 1.81]
+    within: 0.25
+    paper: Table 1
+    shown: table-1
+    random: true
+    inferred: a bootstrap of values alone
+  cutoff_auc_lr:
+    says: 'Cut-offs: AUC of logistic regression'
+    published: 0.729
+    within: 0.002
+    paper: Figure 5C
+    shown: figure-5c
+  cutoff_auc_rf:
+    says: 'Cut-offs: AUC of the forest'
+    published: 0.8
+    within: 0.025
+    paper: Figure 5C
+    shown: figure-5c
+    random: true
+  cutoff_auc_xgb:
+    says: 'Cut-offs: AUC of XGBoost'
+    published: 0.714
+    within: 0.04
+    paper: Figure 5C
+    shown: figure-5c
+    random: true
+  cutoff_auc:
+    says: 'Cut-offs: AUC of the Super Learner'
+    published: 0.801
+    within: 0.025
+    paper: Figure 5C
+    shown: figure-5c
+    random: true
+  cutoff_auc_ci:
+    says: 'Cut-offs: its 95% interval'
+    published: [0.709, 0.892]
+    within: 0.03
+    paper: Figure 5C
+    shown: figure-5c
+    random: true
+  cutoff_weights:
+    says: 'Cut-offs: weights of logistic regression, the forest and XGBoost'
+    published: [0.0, 0.973, 0.026]
+    within: 0.15
+    paper: Results
+    shown: table-cutoff-weights
+    random: true
+  cutoff_roc01:
+    says: 'Cut-offs: sensitivity and specificity nearest the perfect corner (ROC01)'
+    published: [0.753, 0.75]
+    within: 0.1
+    paper: Figure 5D
+    shown: figure-5d
+    random: true
+  cutoff_equal:
+    says: 'Cut-offs: sensitivity and specificity where they are most equal (SpEqualSe)'
+    published: [0.753, 0.75]
+    within: 0.06
+    expect: open
+    paper: Figure 5E
+    shown: figure-5e
+    random: true
+    reason: This point moves by a child or more when the forest's random votes reorder two children.
+  hybrid_normal:
+    says: Antibodies that Box-Cox makes normal
+    published: [asp, pf11_0373, pf14_0344, pf34, rh5, ron6]
+    paper: Figure 6A
+    shown: figure-6a
+  hybrid_lambda_range:
+    says: Their lowest and highest Box-Cox λ
+    published: [-3.8, -0.78]
+    within: 0.005
+    paper: Figure 6A
+    shown: figure-6a
+  hybrid_pf34_shapiro_p:
+    says: pf34's Shapiro-Wilk p-value
+    published: 0.75
+    within: 0.005
+    paper: Figure 6A
+    shown: figure-6a
+  hybrid_skew_normal:
+    says: Antibodies best fitted by one skew-normal
+    published: [msp3, h103]
+    paper: Table 2
+    shown: table-2
+  hybrid_skew_t:
+    says: Antibodies best fitted by one skew-t
+    published: [gama, h101, msrp2, msrp3, pf10_0323]
+    paper: Table 2
+    shown: table-2
+  hybrid_mixtures:
+    says: 'Antibodies best fitted by two Normal, skew-normal and skew-t components'
+    published: [4, 16, 1]
+    paper: Table 2
+    shown: table-2
+  hybrid_unfitted:
+    says: Antibodies that no model fits
+    published: [pf92, ama1]
+    paper: Results
+    shown: figure-densities
+  hybrid_pf113_fit_p:
+    says: pf113's goodness-of-fit p-value
+    published: 0.73
+    within: 0.01
+    paper: Table 2
+    shown: table-2
+  hybrid_nominal:
+    says: 'Hybrid: antibodies with p < 0.05 before correction'
+    published: 25
+    paper: Results
+    shown: figure-6b
+  hybrid_selected:
+    says: 'Hybrid: antibodies selected'
+    published: [msp3, msrp3, h103, eba175, eba181, msp2, msp4, msp6, msp7, msp10, msrp1, pf12, pf41, pff0335c, pf92, ama1]
+    paper: Figure 6B
+    shown: figure-6b
+  hybrid_auc_lr_lda_qda:
+    says: 'Hybrid: AUC of logistic regression, LDA and QDA'
+    published: [0.756, 0.768, 0.656]
+    within: 0.002
+    paper: Results
+    shown: figure-hybrid-auc
+  hybrid_auc_rf:
+    says: 'Hybrid: AUC of the forest'
+    published: 0.807
+    within: 0.025
+    paper: Results
+    shown: figure-hybrid-auc
+    random: true
+  hybrid_auc_xgb:
+    says: 'Hybrid: AUC of XGBoost'
+    published: 0.643
+    within: 0.04
+    paper: Results
+    shown: figure-hybrid-auc
+    random: true
+  hybrid_auc:
+    says: 'Hybrid: AUC of the Super Learner'
+    published: 0.79
+    within: 0.025
+    paper: Results
+    shown: figure-hybrid-auc
+    random: true
+  hybrid_auc_ci:
+    says: 'Hybrid: its 95% interval'
+    published: [0.7, 0.879]
+    within: 0.03
+    paper: Results
+    shown: figure-hybrid-auc
+    random: true
+  hybrid_weights:
+    says: 'Hybrid: weights of logistic regression, LDA, QDA, the forest and XGBoost'
+    published: [0.021, 0.013, 0.053, 0.912, 0.0]
+    within: 0.15
+    paper: Results
+    shown: table-hybrid-weights
+    random: true
+  hybrid_roc01:
+    says: 'Hybrid: sensitivity and specificity nearest the perfect corner (ROC01)'
+    published: [0.703, 0.75]
+    within: 0.1
+    paper: Figure 6C
+    shown: figure-6c
+    random: true
+  hybrid_equal:
+    says: 'Hybrid: sensitivity and specificity where they are most equal (SpEqualSe)'
+    published: [0.716, 0.725]
+    within: 0.06
+    expect: open
+    paper: Figure 6D
+    shown: figure-6d
+    random: true
+    reason: This point moves by a child or more when the forest's random votes reorder two children.
+  strategy_order:
+    holds: 'Super Learner AUC: cut-off > hybrid > rank, and all above the forest on 36 antibodies'
+    expect: open
+    paper: Discussion
+    shown: figure-strategies
+    random: true
+    reason: The cut-off and hybrid AUCs differ by less than the forest's own randomness moves them.
+  best_gain:
+    says: The cut-off forest's AUC less that of the forest on all antibodies
+    published: 0.12
+    within: 0.04
+    expect: open
+    paper: Discussion
+    shown: figure-strategies
+    random: true
+  forest_matches_ensemble:
+    holds: in each strategy the forest's AUC is no more than 0.005 below the Super Learner's
+    expect: open
+    paper: Discussion
+    shown: figure-strategies
+    random: true
+  msp1_never_selected:
+    holds: no strategy selects msp1
+    paper: Discussion
+    shown: figure-6b
+  widest_interval:
+    says: The antibody whose cut-off has the widest interval
+    published: [eba175]
+    paper: Results
+    shown: table-1
+    random: true
+    inferred: a bootstrap of values alone
+  shortest_interval:
+    says: The antibody whose cut-off has the shortest interval
+    published: [ron6]
+    expect: differs
+    paper: Results
+    shown: table-1
+    random: true
+    inferred: a bootstrap of values alone
+    reason: 'Several intervals are about as short as ron6''s (Table 1), and the authors'' scripts have no bootstrap to compare with. The cause is unknown.'
+
+hvtn505:
+  n:
+    says: Infected and uninfected vaccinees
+    published: [25, 125]
+    paper: Section 3.1
+    shown: table-cohort
+  gemlr_beats_cp:
+    holds: 'clustering on Env IgA with C = 2, GeM-LR''s mean weighted CV AUC is above cluster-then-predict''s for all three covariate sets'
+    paper: Figure 2C
+    shown: figure-2c
+    random: true
+    inferred: no product term in the model with both markers
+  gemlr_beats_cp_significant:
+    holds: 'each of the three paired t-tests has p < 0.05 (published: 0.002, 0.032, 0.0007)'
+    expect: open
+    paper: Section 3.1
+    shown: figure-2c
+    random: true
+    inferred: no product term in the model with both markers
+    reason: 'A t-test on five repeats turns on which five splits are drawn, and the paper''s cannot be regenerated.'
+  two_clusters_best:
+    holds: 'on Env IgA, C = 2 has a higher mean CV AUC than C = 3 for all three covariate sets'
+    expect: open
+    paper: Figure 2C
+    shown: figure-2c
+    random: true
+  same_memberships:
+    holds: the three Env IgA models give every person the same cluster
+    expect: open
+    paper: Section 3.1
+    shown: figure-2b
+    random: true
+    reason: 'The outcome pulls on the clusters through each model''s own regression, so people near the boundary can change sides.'
+  gp140_matches_cutoff:
+    holds: clusters on gp140 IgA are exactly the groups below and above 4
+    paper: Section 3.1
+    shown: figure-2a
+    random: true
+  gp140_third_cluster_empty:
+    holds: 'on gp140 IgA with C = 3, one cluster has no members'
+    expect: open
+    paper: Section 3.1
+    shown: figure-2a
+    random: true
+    reason: 'Of several starts the best by training AUC is kept, and one that also divides the detectable values fits the training data better than one that leaves a cluster empty.'
+  gp140_gemlr_beats_cp:
+    holds: 'on gp140 IgA, GeM-LR''s mean CV AUC is more than 0.001 above cluster-then-predict''s for all three sets'
+    expect: differs
+    paper: Figure 2C
+    shown: figure-2c
+    random: true
+    reason: 'gp140 IgA is either 0 or above 5, so every membership is 0 or 1 and the two methods fit the same regressions. Why the paper''s differ is unknown.'
+  adcp_stronger_at_low_iga:
+    holds: 'ADCP''s coefficient is larger in absolute value in the low Env IgA cluster, alone and with FcγRIIa'
+    paper: Figure 2E
+    shown: figure-2e
+    random: true
+    inferred: no product term in the model with both markers
+  fcgr_contrast_smaller:
+    holds: 'the clusters differ less in FcγRIIa''s coefficient than in ADCP''s, each fitted alone'
+    expect: open
+    paper: Figure 2E
+    shown: figure-2e
+    random: true
+  clustering_variables_similar:
+    holds: GeM-LR's mean CV AUC on Env IgA is within 0.04 of that on gp140 IgA for all three sets
+    expect: open
+    paper: Figure 2C
+    shown: figure-2c
+    random: true
+  beats_knn_rf_snn:
+    holds: 'on Env IgA, GeM-LR''s mean CV AUC is above KNN''s, the forest''s and the network''s for all three sets'
+    expect: open
+    paper: S1 Figure
+    shown: figure-s1
+    random: true
+    inferred: 'the competitors'' grids, which are ours'
+  comparable_to_lr:
+    holds: 'on Env IgA, GeM-LR''s mean CV AUC is within 0.04 of plain logistic regression''s for all three sets'
+    paper: S1 Figure
+    shown: figure-s1
+    random: true
+
+vast:
+  n:
+    says: Protected and unprotected volunteers
+    published: [46, 26]
+    paper: Section 3.2
+    shown: table-cohort
+  diagnosed_percent:
+    says: Percentage diagnosed with typhoid after Vi-PS and Vi-TT
+    published: [37, 35]
+    within: 0.5
+    paper: Section 3.2
+    shown: table-cohort
+  three_clusters_best:
+    holds: 'C = 3 has the highest CV AUC of C = 2, 3, 4'
+    expect: open
+    paper: Figure 3B
+    shown: figure-3b
+    random: true
+  gemlr_beats_all:
+    holds: GeM-LR with C = 3 has a higher CV AUC than every competing method
+    expect: open
+    paper: Figure 3B
+    shown: figure-3b
+    random: true
+    inferred: 'the competitors'' grids, which are ours'
+    reason: The paper reports one split and we average over many. The leading methods are closer than single splits vary.
+  intervals_overlap:
+    holds: every competing method's 95% interval overlaps that of GeM-LR with C = 3
+    expect: open
+    paper: Figure 3B
+    shown: figure-3b
+    random: true
+  cluster_vaccines:
+    holds: 'with C = 3, clusters 1 and 2 are mostly Vi-PS and cluster 3 mostly Vi-TT'
+    paper: Figure 3C
+    shown: figure-3c
+    random: true
+  annotation_sizes:
+    says: 'Features that identify clusters 1, 2 and 3'
+    published: [3, 3, 2]
+    paper: Figure 3D
+    shown: figure-3d
+    random: true
+  annotation_shared:
+    holds: clusters 1 and 2 are identified by the same three features
+    paper: Figure 3D
+    shown: figure-3d
+    random: true
+  opposite_marker:
+    holds: the feature with cluster 2's largest coefficient has a positive one there and a negative one in cluster 3
+    paper: Figure 3H
+    shown: figure-3h
+    random: true
+  beats_cp:
+    holds: GeM-LR with C = 3 has a higher CV AUC than cluster-then-predict at every C
+    expect: open
+    paper: Figure 3B
+    shown: figure-3b
+    random: true
+    reason: The paper reports one split and we average over many. The two methods are closer than single splits vary.
+  cluster_level_marker:
+    holds: a feature that identifies clusters 1 and 2 has a zero coefficient in all three clusters
+    paper: Discussion
+    shown: figure-3h
+    random: true
+  cluster_profiles:
+    holds: 'cluster 1 is lowest on its three features, and cluster 3 highest on its two'
+    paper: Figure 3E-G
+    shown: figure-3e
+    random: true
+  shared_marker:
+    holds: 'cluster 1''s largest positive coefficient belongs to a feature that is positive in cluster 2 too, and smaller in plain logistic regression'
+    expect: open
+    paper: Figure 3H
+    shown: figure-3h
+    random: true
+
+chmi:
+  n:
+    says: Protected and unprotected volunteers
+    published: [111, 75]
+    expect: open
+    paper: Section 3.3
+    shown: table-cohort
+  two_clusters_best:
+    holds: 'C = 2 has the highest CV AUC of C = 2, 3, 4'
+    expect: open
+    paper: Figure 4B
+    shown: figure-4b
+    random: true
+  methods_similar:
+    holds: all methods' 95% intervals overlap
+    expect: open
+    paper: Figure 4B
+    shown: figure-4b
+    random: true
+  trials_in_both_clusters:
+    holds: each of the three trials has people in both clusters
+    expect: open
+    paper: Figure 4C
+    shown: figure-4c
+    random: true
+  annotation_size:
+    says: Features that identify the two clusters
+    published: 3
+    expect: open
+    paper: Section 3.3
+    shown: figure-4d
+    random: true
+  similar_markers:
+    holds: the two clusters' regressions share at least half of the immune features that either selects
+    expect: open
+    paper: Figure 4E
+    shown: figure-4e
+    random: true
+  trial_in_one_cluster:
+    holds: 'the MAL-071 indicator is selected in one cluster only, with a positive coefficient'
+    expect: open
+    paper: Figure 4E
+    shown: figure-4e
+    random: true
+  nanp_strongest:
+    holds: 'IgG1 NANP6 magnitude has the largest coefficient, and N-junction binding is zero in one cluster (needs named columns)'
+    expect: open
+    paper: Discussion
+    shown: figure-4e
+    random: true

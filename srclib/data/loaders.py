@@ -1,0 +1,185 @@
+"""One loader a study. Where the file cannot be had, each returns a simulated cohort of the same design."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pooch
+
+from srclib.data.dataset import Dataset
+from srclib.data.registry import FILES, fetch
+from srclib.data.simulate import simulate
+from srclib.data.table import NoHeaderError, read_table
+from srclib.data.user_cohort import load_cohort
+from srclib.errors import InputError
+
+PROTECTION = ("Not protected", "Protected")
+CONFOUNDERS = ["Age", "BMI", "Race", "Risk score"]
+HVTN_MARKERS = [
+    "CD8",
+    "Env IgG",
+    "V1V2 IgG",
+    "gp41 IgG",
+    "ADCP",
+    "FcγRIIa",
+    "Env IgA",
+    "Env IgG3",
+    "gp140 IgA",
+]
+# The file has no names. These five are inferred from the roles that the paper's text gives them.
+VAST_INFERRED = {2: "IgA nViPS", 4: "IgA TT", 11: "IgG1 nViPS", 13: "IgG1 TT", 16: "IgG2 nViPS"}
+VAST_MARKERS = [f"{VAST_INFERRED[j]}*" if j in VAST_INFERRED else f"Column {j}" for j in range(2, 20)]
+CHMI_TRIALS = {"MAL-068": 46, "MAL-071": 46, "MAL-092": 94}
+CHMI_MARKERS = [f"Feature {j}" for j in range(1, 10)]
+
+
+def _complete(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+    if len(gaps := np.argwhere(frame.isna().to_numpy())):
+        raise InputError(
+            f"{path.name}: column {frame.columns[gaps[0, 1]]!r} has a missing value in data row "
+            f"{gaps[0, 0] + 1}. This chapter needs a complete table; `serobook analyse` imputes."
+        )
+    return frame.reset_index(drop=True)
+
+
+def _read_layout(path: Path, names: list[str]) -> pd.DataFrame:
+    """A table of numbers with no header, whose last column is the outcome."""
+    frame = read_table(path, header=False).frame
+    if frame.shape[1] != len(names):
+        raise InputError(
+            f"{path.name} has {frame.shape[1]} columns, but needs {len(names)}: {', '.join(names)}."
+        )
+    frame = _complete(frame.set_axis(names, axis=1), path)
+    if set(frame[names[-1]]) != {0, 1}:
+        raise InputError(f"{path.name}: the last column is the outcome, and must hold 0 and 1 only.")
+    return frame
+
+
+def _dataset(
+    study: str, frame: pd.DataFrame, markers: list[str], covariates: list[str], path: Path | None
+) -> Dataset:
+    return Dataset(
+        markers=frame[markers].astype(float),
+        y=frame.y.to_numpy(dtype=int),
+        labels=PROTECTION,
+        file=None if path is None else path.name,
+        sha256=None if path is None else pooch.file_hash(str(path)),
+        covariates=frame[covariates].astype(float),
+        study=study,
+    )
+
+
+def load_kenya(data_file: Path | None = None, seed: int = 0, parasite_positive: bool = True) -> Dataset:
+    """The children with (or without) parasites at screening: 36 antibodies, and age as a covariate."""
+    if path := data_file or fetch(FILES["kenya"]):
+        never = ["NEpisodes", "TimeToFirstEpisode", "SchizontReactivity"]
+        every = load_cohort(path, "Status", "protected", exclude=never, adjust=["Age", "ParasiteAtScreen"])
+        frame, names = every.table.assign(y=every.y), list(every.markers)
+        if "ParasiteAtScreen" in frame:
+            frame = frame[frame.ParasiteAtScreen == parasite_positive]
+        frame = _complete(frame if parasite_positive else frame.dropna(), path)
+    else:
+        size = (121, 36, 81) if parasite_positive else (161, 36, 130)
+        cohort, names = simulate(*size, seed=[seed, parasite_positive]), [f"ab{j:02}" for j in range(1, 37)]
+        age = np.clip(np.round(5.5 + 3 * cohort.markers.mean(axis=1)), 1, 10)
+        frame = pd.DataFrame(cohort.densities, columns=names).assign(Age=age, y=cohort.y)
+    return replace(_dataset("kenya", frame, names, ["Age"], path), labels=("Susceptible", "Protected"))
+
+
+def load_hvtn505(data_file: Path | None = None, seed: int = 0) -> Dataset:
+    """The vaccinees: nine markers, four confounders and the sampling weights. The outcome is infection."""
+    if path := data_file or fetch(FILES["hvtn505"]):
+        frame = _read_layout(path, [*CONFOUNDERS, *HVTN_MARKERS, "weight", "y"])
+        if (frame.weight <= 0).any():
+            raise InputError(f"{path.name}: the weights in column 14 must be positive.")
+    else:
+        cohort = simulate(150, 13, 25, effect=-0.4, n_clusters=2, seed=seed)
+        names = ["Env IgA", "gp140 IgA", *CONFOUNDERS, "CD8", "Env IgG", "V1V2 IgG", "gp41 IgG", "Env IgG3"]
+        frame = pd.DataFrame(cohort.markers, columns=[*names, "ADCP", "FcγRIIa"])
+        frame = frame.assign(y=cohort.y, weight=2.0 - cohort.y, Race=frame.Race > 0)
+        frame["gp140 IgA"] = np.where(frame["gp140 IgA"] > 0, 5 + frame["gp140 IgA"], 0)
+    data = _dataset("hvtn505", frame, HVTN_MARKERS, CONFOUNDERS, path)
+    return replace(data, labels=("Uninfected", "Infected"), weights=frame.weight.to_numpy())
+
+
+def load_vast(data_file: Path | None = None, seed: int = 0) -> Dataset:
+    """The typhoid challenge: 18 markers, already log10 and imputed, and the vaccine as a covariate."""
+    if path := data_file or fetch(FILES["vast"]):
+        frame = _read_layout(path, ["Vi-PS", *VAST_MARKERS, "y"])
+        if set(frame["Vi-PS"]) != {0, 1}:
+            raise InputError(f"{path.name}: the first column is the vaccine, 1 for Vi-PS and 0 for Vi-TT.")
+    else:
+        cohort = simulate(72, 18, 46, n_clusters=2, seed=seed)
+        frame = pd.DataFrame(cohort.markers, columns=VAST_MARKERS).assign(y=cohort.y)
+        frame["Vi-PS"] = np.arange(72) < 35
+    return _dataset("vast", frame, VAST_MARKERS, ["Vi-PS"], path)
+
+
+def load_chmi(
+    data_file: Path | None = None,
+    seed: int = 0,
+    outcome: str = "protected",
+    positive: str | None = None,
+    trial: str = "trial",
+) -> Dataset:
+    """The three malaria challenge trials: markers as log(x + 1), and indicators of the two later trials.
+
+    The file is the authors' 186 × 10 layout, or a table with a header whose other numeric columns are markers.
+    """
+    trials, markers = np.repeat(list(CHMI_TRIALS), list(CHMI_TRIALS.values())), CHMI_MARKERS
+    if data_file is None:
+        cohort = simulate(len(trials), 9, 111, seed=seed)
+        frame = pd.DataFrame(100 * cohort.densities, columns=markers).assign(y=cohort.y)
+    else:
+        try:
+            named = load_cohort(data_file, outcome, positive, adjust=[trial], numbered_levels=True)
+            frame, markers = (
+                _complete(named.table, data_file)[named.markers.columns].assign(y=named.y),
+                list(named.markers),
+            )
+            trials = _trial_names(named, data_file)
+        except NoHeaderError:
+            frame = _read_layout(data_file, [*markers, "y"])
+            if len(frame) != len(trials):
+                raise InputError(
+                    f"{data_file.name} has {len(frame)} rows. Without a header it must have the authors' "
+                    "186, whose order tells the trial. Add a header and a column for the trial."
+                ) from None
+        if (frame[markers] <= -1).any(axis=None):
+            raise InputError(
+                f"{data_file.name} has values of -1 or less. Give them unlogged: the chapter takes log(x + "
+                "1)."
+            )
+    later = list(CHMI_TRIALS)[1:]
+    frame = frame.assign(**{name: trials == name for name in later})
+    frame[markers] = np.log1p(frame[markers])
+    return _dataset("chmi", frame, markers, later, data_file)
+
+
+def _trial_names(data: Dataset, path: Path) -> np.ndarray:
+    """Each row's trial, however it was spelt: MAL-071, mal71 or 71."""
+    levels = next(iter(data.covariates.attrs["levels"].values()), [])
+    names = [f"MAL-{re.sub(r'[^0-9]', '', level):0>3}" for level in levels]
+    if set(names) != set(CHMI_TRIALS):
+        raise InputError(
+            f"{path.name}: the trial column must name {', '.join(CHMI_TRIALS)}, but has "
+            f"{levels or 'one value'}."
+        )
+    return np.array(names)[(data.covariates.to_numpy() @ np.arange(1, len(names))).astype(int)]
+
+
+def load_mal071(seed: int = 0) -> Dataset:
+    """One CHMI trial's own table: log10 titre and avidity of anti-NANP antibodies, and the regimen."""
+    markers = ["NANP titre (log10)", "NANP avidity"]
+    if path := fetch(FILES["mal071"]):
+        raw = read_table(path).frame.reset_index(drop=True)
+        frame = pd.DataFrame(dict(zip(markers, (np.log10(raw.nanp_titre), raw.nanp_avidity), strict=True)))
+        frame = frame.assign(y=1 - raw.infect, Fractional=raw.vaccine == "fx")
+    else:
+        cohort = simulate(46, 2, 36, n_signal=2, seed=seed)
+        frame = pd.DataFrame(cohort.markers, columns=markers).assign(
+            y=cohort.y, Fractional=np.arange(46) < 30
+        )
+    return _dataset("mal071", frame, markers, ["Fractional"], path)

@@ -1,0 +1,99 @@
+"""One look for every figure: a colour-blind safe colour for each group, cluster and method."""
+
+import io
+import itertools
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+DPI, WIDTH = 200, 7.4
+# Okabe and Ito's palette, and three of Tol's muted colours.
+BLUE, RED, GREEN, AMBER, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INDIGO, WINE, OLIVE, GREY, INK = "#332288", "#882255", "#999933", "#8c8c8c", "#222222"
+_NAMED = {
+    BLUE: ["protected", "uninfected", "selected"],
+    RED: ["susceptible", "not protected", "infected", "xgb"],
+    GREEN: ["cluster 1", "rf", "random forest"],
+    AMBER: ["cluster 2", "cluster-then-predict", "lda"],
+    INDIGO: ["cluster 3", "gem-lr"],
+    PINK: ["cluster 4", "knn", "qda"],
+    SKY: ["lr", "logistic regression", "elastic net"],
+    OLIVE: ["neural network"],
+    WINE: ["super learner"],
+    GREY: ["not selected", "covariates only", "no selection"],
+}
+_COLOURS = {name: colour for colour, names in _NAMED.items() for name in names}
+
+sns.set_theme(
+    style="ticks",
+    font="DejaVu Sans",
+    rc={
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.8,
+        "legend.frameon": False,
+        "grid.color": "#e6e6e6",
+        # A user's "$x^$" is a name, not a formula.
+        "text.parse_math": False,
+        **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize", "legend.title_fontsize"], 10),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9),
+    },
+)
+
+
+def colours(names: Iterable[Any]) -> dict[Any, str]:
+    """A name's own colour, whatever follows its bracket or comma; other names take the colours left over."""
+    own = {name: _COLOURS.get(re.split(r" \(|,", str(name))[0].lower()) for name in names}
+    spare = itertools.cycle(
+        [c for c in (RED, BLUE, GREEN, AMBER, PINK, SKY, WINE, OLIVE) if c not in own.values()] or [INK]
+    )
+    return {name: colour or next(spare) for name, colour in own.items()}
+
+
+def canvas(
+    height: float, width: float = WIDTH, rows: int = 1, columns: int = 1, **sharing: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes, as a flat array."""
+    figure = Figure((width, height), layout="constrained")
+    return figure, np.ravel(figure.subplots(rows, columns, **sharing))
+
+
+def legend_above(figure: Figure, axes: Any, columns: int = 4) -> None:
+    """One legend for all panels, where it hides no data."""
+    handles, labels = axes[0].get_legend_handles_labels()
+    for ax in axes:
+        if ax.get_legend():
+            ax.get_legend().remove()
+    if handles:
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+
+def short(name: Any) -> str:
+    """A label that leaves room for the plot."""
+    return str(name) if len(str(name)) <= 40 else f"{str(name)[:24]}…{str(name)[-15:]}"
+
+
+@dataclass(frozen=True)
+class Plot:
+    figure: Figure
+    numbers: pd.DataFrame
+    """What the figure shows. Where a point is a person, these are summaries only."""
+    kind: str
+    """For the alt text."""
+
+    def png(self, watermark: bool) -> bytes:
+        if watermark:
+            size = 5.5 * min(self.figure.get_figwidth(), 2.2 * self.figure.get_figheight())
+            self.figure.text(
+                0.5, 0.5, "SIMULATED", size=size, color=GREY, alpha=0.3, rotation=20, ha="center", va="center"
+            )
+        with io.BytesIO() as buffer, warnings.catch_warnings(action="ignore", category=UserWarning):
+            self.figure.savefig(buffer, format="png", dpi=DPI)
+            return buffer.getvalue()
