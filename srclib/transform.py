@@ -42,9 +42,7 @@ def _skewed_floors(X: np.ndarray) -> np.ndarray:
     """`log_floors`, for just those columns that the logarithm makes clearly less skewed."""
     floors = log_floors(X)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        before, after = (
-            np.abs(skew(np.ma.masked_invalid(table)).filled(0)) for table in (X, log_scale(X, floors))
-        )
+        before, after = _lopsidedness(X), _lopsidedness(log_scale(X, floors))
     return np.where(after < before - 0.1, floors, np.nan)
 
 

@@ -18,7 +18,7 @@ class BoostedTrees(BinaryClassifier):
     """XGBoost on one thread, from a starting probability of 0.5.
 
     On a small cohort `min_child_weight` soon rules out every split. The remaining rounds then only settle the
-    intercept, and are replayed without XGBoost; predictions stay within 1e-6 of the full run's.
+    intercept, and are replayed without XGBoost; predictions agree with the full run's to single precision.
 
     Parameters
     ----------
@@ -68,10 +68,10 @@ class BoostedTrees(BinaryClassifier):
             "tree_method": automatic if self.tree_method == "auto" else self.tree_method,
         }
         data, ranks = xgboost.DMatrix(X, y, weight=w, nthread=1), dense_ranks(X)[0]
-        self.booster_, done = xgboost.Booster(settings, [data]), 0
+        self.booster_, done, margin = xgboost.Booster(settings, [data]), 0, np.zeros(len(y))
         rate, lightest = float(self.learning_rate), float(self.min_child_weight)
         while True:
-            chunk = min(max(16, done // 2), self.n_estimators - done)
+            chunk, previous = min(max(16, done // 3), self.n_estimators - done), margin
             for round_ in range(done, done + chunk):
                 self.booster_.update(data, round_)
             done += chunk
@@ -79,7 +79,9 @@ class BoostedTrees(BinaryClassifier):
             self.offset_ = settle(margin, y, w, self.n_estimators - done, rate, lightest)
             # A row weighs most where its margin is nearest zero, on its way to the settled intercept.
             p = expit(np.clip(0, margin + min(self.offset_, 0), margin + max(self.offset_, 0)))
-            if done == self.n_estimators or not _can_split(ranks, w * p * (1 - p), lightest):
+            # With no split in a whole chunk and no intercept left to settle, every later round is the same.
+            at_rest = np.ptp(margin - previous) < 1e-6 and abs(self.offset_) < 1e-5
+            if done == self.n_estimators or at_rest or not _can_split(ranks, w * p * (1 - p), lightest):
                 return
 
     def _probability(self, X: np.ndarray) -> np.ndarray:
