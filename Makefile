@@ -29,9 +29,10 @@ lint: setup
 verify: setup
 	$(BIN)/serobook verify
 
-bench: setup  ## Time each job beside its R peer, and each estimator at five sizes
+bench: setup  ## Time each job beside its R peer, each estimator at five sizes, and each command
 	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.sizes
+	$(BIN)/python -m benchmarks.commands
 
 setup: $(UV)
 	$(UV) sync --locked --quiet --compile-bytecode --python $(PYTHON)

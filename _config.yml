@@ -1,0 +1,38 @@
+title: serobook
+author: the serobook developers
+copyright: "2027"
+only_build_toc_files: true
+bibtex_bibfiles: [book/references.bib]
+
+# papermill has already executed the notebooks.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+launch_buttons:
+  notebook_interface: ""
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, srclib.report.mathml]
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [serobook.css]
+    html_copy_source: false
+    html_math_renderer: mathml
+    html_theme_options:
+      navbar_persistent: []
+      use_download_button: false
+      use_fullscreen_button: false
+    myst_heading_anchors: 3
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    autodoc_typehints: none
+    napoleon_use_ivar: true
+    # Docstrings describe types in words, which are not cross-references.
+    nitpick_ignore_regex: [["py:.*", ".*"]]

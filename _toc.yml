@@ -1,0 +1,40 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The reproduction
+    chapters:
+      - file: book/scoreboard
+      - file: notebooks/kenya
+      - file: notebooks/hvtn505
+      - file: notebooks/vast
+      - file: notebooks/chmi
+      - file: notebooks/differences
+  - caption: A second look
+    chapters:
+      - file: notebooks/second_look_kenya
+      - file: notebooks/second_look_gemlr
+      - file: notebooks/second_look_across
+      - file: notebooks/second_look_simulation
+      - file: book/what_holds
+  - caption: Methods
+    chapters:
+      - file: book/methods/selection
+      - file: book/methods/super_learner
+      - file: notebooks/gemlr_example
+      - file: book/methods/gemlr
+      - file: book/methods/performance
+  - caption: Use it
+    chapters:
+      - file: book/guide/rerun
+      - file: book/guide/analyse
+      - file: notebooks/cohort
+        title: An example report
+  - caption: Reference
+    chapters:
+      - file: book/reference/data
+      - file: book/reference/parameters
+      - file: book/reference/api
+      - file: book/reference/benchmarks
+      - file: book/reference/build
+      - file: book/reference/glossary
+      - file: book/reference/bibliography

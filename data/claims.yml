@@ -9,7 +9,7 @@
 # paper      Where the paper says it; `shown` is the anchor of our figure or table.
 # random     The value depends on the seed.
 # inferred   A setting that the claim rests on and that no source states.
-# reason     Shown if the claim differs.
+# reason     Shown if the claim differs; `topic` then names it on the front page.
 
 kenya:
   n:
@@ -82,6 +82,7 @@ kenya:
     shown: figure-4c
     random: true
   rank_weights:
+    topic: the labels on one set of weights
     says: 'Rank test: weights of logistic regression, LDA, QDA, the forest and XGBoost'
     published: [0.089, 0.506, 0.035, 0.0, 0.37]
     within: 0.15
@@ -136,14 +137,20 @@ kenya:
     within: 0.001
     paper: Figure 5A
     shown: figure-5a
+  cutoff_top:
+    says: The three cut-offs nearest to perfect classification
+    published: [msp7, eba175, msp2]
+    paper: Figure 5A
+    shown: figure-5a
   cutoff_top_specificity:
-    says: 'Specificity of the three best cut-offs (msp7, eba175, msp2)'
+    says: 'Their specificities, from the most sensitive to the least'
     published: [0.6, 0.55, 0.8]
     within: 0.001
     paper: Figure 5A
     shown: figure-5a
   cutoff_top_sensitivity:
-    says: Sensitivity of the same three
+    topic: three sensitivities
+    says: Their sensitivities
     published: [0.852, 0.827, 0.556]
     within: 0.001
     expect: differs
@@ -334,6 +341,7 @@ kenya:
     random: true
     reason: This point moves by a child or more when the forest's random votes reorder two children.
   strategy_order:
+    topic: the order of the strategies
     holds: 'Super Learner AUC: cut-off > hybrid > rank, and all above the forest on 36 antibodies'
     expect: open
     paper: Discussion
@@ -366,6 +374,7 @@ kenya:
     random: true
     inferred: a bootstrap of values alone
   shortest_interval:
+    topic: which interval is shortest
     says: The antibody whose cut-off has the shortest interval
     published: [ron6]
     expect: differs
@@ -388,6 +397,7 @@ hvtn505:
     random: true
     inferred: no product term in the model with both markers
   gemlr_beats_cp_significant:
+    topic: significance in all three t-tests
     holds: 'each of the three paired t-tests has p < 0.05 (published: 0.002, 0.032, 0.0007)'
     expect: open
     paper: Section 3.1
@@ -402,6 +412,7 @@ hvtn505:
     shown: figure-2c
     random: true
   same_memberships:
+    topic: identical clusters in three models
     holds: the three Env IgA models give every person the same cluster
     expect: open
     paper: Section 3.1
@@ -414,13 +425,15 @@ hvtn505:
     shown: figure-2a
     random: true
   gp140_third_cluster_empty:
+    topic: an empty third cluster
     holds: 'on gp140 IgA with C = 3, one cluster has no members'
     expect: open
     paper: Section 3.1
     shown: figure-2a
     random: true
-    reason: 'Of several starts the best by training AUC is kept, and one that also divides the detectable values fits the training data better than one that leaves a cluster empty.'
+    reason: 'Our fit divides the detectable values in two. A k-means start with two centres on the zeros would leave a cluster empty, but we cannot tell whether that happened in the paper.'
   gp140_gemlr_beats_cp:
+    topic: GeM-LR's lead on gp140 IgA
     holds: 'on gp140 IgA, GeM-LR''s mean CV AUC is more than 0.001 above cluster-then-predict''s for all three sets'
     expect: differs
     paper: Figure 2C
@@ -477,6 +490,7 @@ vast:
     shown: figure-3b
     random: true
   gemlr_beats_all:
+    topic: GeM-LR beating every other method
     holds: GeM-LR with C = 3 has a higher CV AUC than every competing method
     expect: open
     paper: Figure 3B
@@ -512,6 +526,7 @@ vast:
     shown: figure-3h
     random: true
   beats_cp:
+    topic: GeM-LR beating cluster-then-predict
     holds: GeM-LR with C = 3 has a higher CV AUC than cluster-then-predict at every C
     expect: open
     paper: Figure 3B

@@ -11,6 +11,7 @@ _MODULES = {
     "ElasticNetLogisticCV": "models.elastic_net",
     "GeMLR": "models.gemlr",
     "GeMLRCV": "models.gemlr_cv",
+    "HeldOut": "evaluation.cross_validation",
     "HybridSelector": "selection.hybrid",
     "NearestNeighbours": "models.competitors",
     "RandomForest": "models.forest",
@@ -20,6 +21,7 @@ _MODULES = {
     "Tuned": "models.tuning",
     "annotate": "models.annotation",
     "cross_validate": "evaluation.cross_validation",
+    "make_folds": "evaluation.cross_validation",
 }
 __all__ = list(_MODULES)
 

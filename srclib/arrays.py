@@ -18,7 +18,13 @@ Seed = int | np.random.RandomState | None
 
 def _is_clean(X: Any) -> bool:
     """Whether X needs no conversion. scikit-learn's checks cost more than most fits at these sizes."""
-    return type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size > 0 and np.isfinite(X).all()
+    return (
+        type(X) is np.ndarray
+        and X.dtype == float
+        and X.ndim == 2
+        and X.size > 0
+        and bool(np.isfinite(X).all())
+    )
 
 
 class BinaryEstimator(BaseEstimator):
@@ -41,7 +47,7 @@ class BinaryEstimator(BaseEstimator):
         self._validate_params()
         if _is_clean(X) and type(y) is np.ndarray and y.dtype == int and y.shape == X.shape[:1]:
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X, y = validate_data(self, X, y, dtype=float)
             check_classification_targets(y)

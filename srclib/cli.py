@@ -1,4 +1,4 @@
-"""The `serobook` command's arguments. The work is in `commands`, which is imported only once they are read."""
+"""The `serobook` command's arguments. The work is in `commands`, imported once they are read."""
 
 import argparse
 import signal
@@ -68,7 +68,7 @@ def parser(arguments: list[str]) -> argparse.ArgumentParser:
 
     main = argparse.ArgumentParser(
         prog="serobook",
-        description="Reproduce two papers on antibodies and protection, or apply their methods to your cohort.",
+        description="Reproduce two papers on antibodies and protection, or analyse your cohort.",
     )
     commands = main.add_subparsers(dest="command", required=True)
 

@@ -38,7 +38,11 @@ def load(p: Cohort) -> tuple[Dataset, Dataset | None]:
     """The user's cohort or else the simulated example, and the second cohort if there is one."""
     path, positive = (p.data_file, p.positive) if p.data_file else (EXAMPLE, p.positive or "protected")
     data = load_cohort(path, p.outcome, positive, p.features, p.exclude, p.adjust, p.id, p.weights, p.sheet)
-    second = p.validate_on and load_second_cohort(p.validate_on, data, p.outcome, p.id, p.weights, p.sheet)
+    second = (
+        load_second_cohort(p.validate_on, data, p.outcome, p.id, p.weights, p.sheet)
+        if p.validate_on
+        else None
+    )
     is_example = data.sha256 == sha256(EXAMPLE.read_bytes()).hexdigest()
     return replace(data, file=None) if is_example else data, second
 
@@ -53,7 +57,7 @@ def models(data: Dataset, p: Protocol, cluster_on: list[str] | None = None) -> d
         "cutoff": CutoffSelector(**shared),
         "hybrid": HybridSelector(**shared),
     }
-    library = {name: paper_learners(p.n_trees)[name] for name in p.learners}
+    library: dict[str, Any] = {name: paper_learners(p.n_trees)[name] for name in p.learners}
     mixture = GeMLR(
         cluster_features=_cluster_positions(data, cluster_on) or "auto", unpenalised=covariates, shrinkage=0.5
     )

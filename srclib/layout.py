@@ -1,4 +1,4 @@
-"""Where the book, the notebooks and the claims are: beside the package in a checkout, inside it in a wheel."""
+"""Where the book, notebooks and claims are: beside the package in a checkout, inside it in a wheel."""
 
 from importlib.metadata import distributions
 from pathlib import Path
@@ -27,7 +27,7 @@ def library_versions() -> dict[str, str]:
         "umap-learn",
         "matplotlib",
         "seaborn",
-        "adjusttext",
+        "textalloc",
         "python-calamine",
         "clevercsv",
         "charset-normalizer",

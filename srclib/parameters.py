@@ -8,8 +8,17 @@ from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, ValidationError
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from srclib.errors import InputError, did_you_mean
 
@@ -37,6 +46,13 @@ DataFile = Annotated[
 Distinct = AfterValidator(_distinct)
 
 
+def _kinds(annotation: Any) -> set[Any]:
+    """Every type that an annotation mentions."""
+    return {get_origin(annotation) or annotation}.union(
+        *map(_kinds, get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None])
+    )
+
+
 def option(default: Any, help_: str, quick: Any = None, **limits: Any) -> Any:
     """Declare a parameter. `quick` is what --quick cuts its default to."""
     return Field(
@@ -62,10 +78,15 @@ class Parameters(BaseModel):
     def _read_text(cls, value: Any, info: ValidationInfo) -> Any:
         """papermill and the command line pass "[2,3]" and "null" as text."""
         annotation = cls.model_fields[str(info.field_name)].annotation
-        kinds = {get_origin(kind) or kind for kind in (annotation, *get_args(annotation))}
+        kinds = _kinds(annotation)
         if isinstance(value, bool) and bool not in kinds:
             value = str(value)
-        if type(None) in kinds and value in ("null", "None", "~", ""):
+        # "None" can be an outcome's label, as in no symptoms.
+        if (
+            type(None) in kinds
+            and value in ("null", "None", "~", "")
+            and (value, info.field_name) != ("None", "positive")
+        ):
             return None
         if list in kinds and not isinstance(value, list | tuple | None):
             try:
@@ -108,7 +129,7 @@ class Parameters(BaseModel):
         return self.model_dump(mode="json", exclude=OPERATIONAL, context={"public": True})
 
     def changes(self) -> dict[str, list[Any]]:
-        """[default, value] of each setting that is not at its default. The seed and the file are not settings."""
+        """[default, value] of each setting that is not at its default. Seed and file are not settings."""
         fields, neutral = type(self).model_fields, ("seed", "data_file", "outcome", "positive", "trial")
         return {
             name: [fields[name].default, value]

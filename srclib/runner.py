@@ -33,6 +33,7 @@ NEEDS = {
     "hvtn505": ["hvtn505"],
     "vast": ["vast"],
     "chmi": ["mal071"],
+    "differences": ["kenya", "hvtn505", "vast"],
     "second_look_kenya": ["kenya"],
     "second_look_gemlr": ["hvtn505", "vast"],
     "second_look_across": list(FILES),
@@ -156,7 +157,7 @@ def run_all(plan: Mapping[str, Parameters], folder: Path, jobs: int | None) -> d
     side_by_side = max(min(cores, len(stale)), 1)
 
     def timed(name: str) -> tuple[str, dict[str, bytes], float]:
-        print(f"{name}: running", flush=True)
+        print(f"{name}: running\n", end="", flush=True)
         started, p = time.perf_counter(), plan[name]
         outputs = execute(name, p.model_copy(update={"n_jobs": p.n_jobs or cores // side_by_side}))
         return name, outputs, time.perf_counter() - started

@@ -22,7 +22,7 @@ def keep_columns(positions: Iterable[int]) -> FunctionTransformer:
 
 
 def log_floors(X: np.ndarray) -> np.ndarray:
-    """Half each column's smallest positive value; NaN for a column that has negative values, or no positive."""
+    """Half each column's smallest positive value; NaN if it has negative values, or no positive one."""
     floors = np.where(X > 0, X, np.inf).min(axis=0) / 2
     return np.where((X < 0).any(axis=0) | np.isinf(floors), np.nan, floors)
 
@@ -47,7 +47,7 @@ def _skewed_floors(X: np.ndarray) -> np.ndarray:
 
 
 class LogIfSkewed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Takes log10 of each marker that this makes less skewed. The last `n_covariates` columns are left alone."""
+    """Takes log10 of each marker that this makes less skewed. The last `n_covariates` columns stay."""
 
     def __init__(self, n_covariates: int = 0):
         self.n_covariates = n_covariates

@@ -126,7 +126,7 @@ def load_chmi(
 ) -> Dataset:
     """The three malaria challenge trials: markers as log(x + 1), and indicators of the two later trials.
 
-    The file is the authors' 186 × 10 layout, or a table with a header whose other numeric columns are markers.
+    The file is the authors' 186 × 10 layout, or a table with a header whose other numbers are markers.
     """
     trials, markers = np.repeat(list(CHMI_TRIALS), list(CHMI_TRIALS.values())), CHMI_MARKERS
     if data_file is None:
@@ -160,7 +160,7 @@ def load_chmi(
 
 def _trial_names(data: Dataset, path: Path) -> np.ndarray:
     """Each row's trial, however it was spelt: MAL-071, mal71 or 71."""
-    levels = next(iter(data.covariates.attrs["levels"].values()), [])
+    levels: list[str] = next(iter(data.covariates.attrs["levels"].values()), [])
     names = [f"MAL-{re.sub(r'[^0-9]', '', level):0>3}" for level in levels]
     if set(names) != set(CHMI_TRIALS):
         raise InputError(

@@ -25,7 +25,7 @@ def fetch(name: str) -> Path | None:
         Path(os.environ.get("SEROBOOK_CACHE") or pooch.os_cache("serobook")),
     )
     for folder in filter(None, (os.environ.get("SEROBOOK_DATA"), cache)):
-        if (path := Path(folder, name)).is_file():
+        if (path := Path(str(folder), name)).is_file():
             if (found := pooch.file_hash(str(path))) != expected:
                 raise InputError(
                     f"{path} has the wrong checksum: {found}, not {expected}. Replace it from "
@@ -44,5 +44,5 @@ def fetch(name: str) -> Path | None:
 
 def how_to_get(study: str) -> str:
     if study == "chmi":
-        return "Download the table from https://zenodo.org/records/10144807 and name it in the parameter data_file."
+        return "Download the table from https://zenodo.org/records/10144807 and give it as data_file."
     return f"Save {address(FILES[study])} in a folder, and name that folder in SEROBOOK_DATA."

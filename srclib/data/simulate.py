@@ -1,4 +1,4 @@
-"""The one simulator: stand-ins for missing studies, the examples, the tests and the power study all use it."""
+"""The one simulator, for missing studies' stand-ins, the examples, the tests and the power study."""
 
 from typing import NamedTuple
 

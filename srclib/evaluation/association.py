@@ -8,7 +8,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 
 
 def odds_ratios(markers: pd.DataFrame, y: np.ndarray, covariates: pd.DataFrame) -> pd.DataFrame:
-    """Each marker's odds ratio per standard deviation in a logistic regression, with Wald's interval and p."""
+    """Each marker's odds ratio per standard deviation, with Wald's interval and p."""
     rows = {}
     for name in markers:
         fit = GLM(y, np.column_stack([scale(markers[name]), covariates, np.ones(len(y))]), Binomial()).fit()

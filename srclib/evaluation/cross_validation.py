@@ -118,7 +118,7 @@ class HeldOut:
         return Estimate.normal(self.auc(name) - self.auc(minus), variance, lowest=-1.0)
 
     def corrected_difference(self, name: Any, minus: Any) -> tuple[Estimate, float]:
-        """A paired difference in AUC and its p-value, allowing for shared training rows (Nadeau and Bengio)."""
+        """A paired difference in AUC and its p-value, with Nadeau and Bengio's correction."""
         differences = self.fold_aucs(name) - self.fold_aucs(minus)
         mean, law = float(differences.mean()), stats.t(differences.size - 1)
         error = np.sqrt(differences.var(ddof=1) * (1 / differences.size + 1 / (differences.shape[1] - 1)))

@@ -21,14 +21,14 @@ def take(table: Any, rows: np.ndarray) -> Any:
 def oversample(
     X: Any, y: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
 ) -> tuple[Any, np.ndarray, np.ndarray]:
-    """Repeat each row round(weight) times, at least once. Its copies form a group, which inner folds keep whole."""
+    """Repeat each row round(weight) times, at least once. Its copies form one group for inner folds."""
     rows = np.repeat(np.arange(len(y)), np.maximum(np.floor(weights + 0.5), 1).astype(int))
     return take(X, rows), y[rows], rows if groups is None else groups[rows]
 
 
 @cache
-def _fit_arguments(estimator_type: Any) -> set[str]:
-    return set(signature(estimator_type.fit).parameters)
+def _arguments(function: Any) -> set[str]:
+    return set(signature(function).parameters)
 
 
 def fit_model(
@@ -55,7 +55,7 @@ def fit_model(
             last = DummyClassifier()
         return Pipeline([*steps, (name, fit_model(last, X, y, sample_weight, groups, seed))])
 
-    model, accepted = clone(model), _fit_arguments(type(model))
+    model, accepted = clone(model), _arguments(type(model).fit)
     if seed is not None and hasattr(model, "random_state"):
         model.random_state = seed
     if sample_weight is not None and "sample_weight" not in accepted and hasattr(model, "predict_proba"):

@@ -46,7 +46,7 @@ def _share_beaten(
 
 
 def auc(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """The chance that a positive outscores a negative, a tie counting half. One AUC for each row of weights."""
+    """The chance that a positive outscores a negative, a tie counting half; one for each row of weights."""
     positive, score = np.asarray(y) == 1, np.asarray(score)
     weights = np.ones(len(score)) if weights is None else np.asarray(weights, dtype=float)
     beaten = _share_beaten(score[positive], score[~positive], weights[..., ~positive])
@@ -89,7 +89,7 @@ def curve(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -
 
 
 def operating_point(y: np.ndarray, score: np.ndarray, rule: str) -> pd.Series:
-    """The point nearest to perfection ("ROC01") or to equal rates ("SpEqualSe"); the lowest threshold if tied."""
+    """The point nearest to perfection ("ROC01") or to equal rates ("SpEqualSe"); if tied, the lowest."""
     points = curve(y, score).iloc[:0:-1]
     criterion = {
         "ROC01": (1 - points.sensitivity) ** 2 + (1 - points.specificity) ** 2,

@@ -114,7 +114,7 @@ def _is_degenerate(covariance: np.ndarray) -> bool:
 
 @kernel
 def regularise(covariances: np.ndarray) -> None:
-    """Add a ridge to each near-singular or tiny covariance. The data are standardised: their variance is 1."""
+    """Add a ridge to each near-singular or tiny covariance. The data's own variance is 1."""
     for c in range(len(covariances)):
         for variance in (_mean_variance(covariances[c]), 1.0):
             if not _is_degenerate(covariances[c]):

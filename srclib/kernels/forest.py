@@ -1,7 +1,8 @@
 """Breiman's classification forest for two classes.
 
 Splits are found on each feature's ranks, which are computed once. A node marks the ranks of its rows in a
-bitmap and reads them back in order, so that no node sorts. Unsigned indices spare numba's test for negative ones.
+bitmap and reads them back in order, so that no node sorts. Unsigned indices spare numba's test for
+negative ones.
 """
 
 from typing import NamedTuple
@@ -55,7 +56,7 @@ def grow(
     max_features: int,
     min_leaf: int,
 ) -> Trees:
-    """Grow a tree a seed, each on rows drawn from `pool`. `levels[j, ranks[j, i]]` is row i's value of feature j.
+    """Grow a tree a seed, each on rows drawn from `pool`. `ranks` and `levels` come from `dense_ranks`.
 
     It is one function because numba counts references to arrays at every call, which would double its time.
     """
@@ -66,8 +67,8 @@ def grow(
     roots, n_nodes = np.empty(len(seeds), np.uint32), 0
     counts, histogram = np.empty(n, np.uint64), np.zeros(n, np.uint64)
     bitmap, reciprocals = np.zeros((n + 63) // 64, np.uint64), np.zeros(n + 1)
-    for size in range(1, n + 1):
-        reciprocals[size] = 1 / size
+    for count in range(1, n + 1):
+        reciprocals[count] = 1 / count
     rows, candidates, pending = (
         np.empty(n, np.uint32),
         np.empty(p, np.uint32),

@@ -7,11 +7,10 @@ import numpy as np
 
 from srclib.kernels import kernel
 from srclib.kernels.covariance import constrain, log_joint, moments, regularise
-from srclib.kernels.logistic import fit_logistic, linear_predictor, sigmoid
+from srclib.kernels.logistic import EXACT, ROUGH, fit_logistic, linear_predictor, sigmoid
 
 SMALL_CLUSTER = 3.0
 MIN_ITERATIONS = 3
-REGRESSION_TOL = 1e-6
 
 
 class Mixture(NamedTuple):
@@ -23,7 +22,7 @@ class Mixture(NamedTuple):
 
 @kernel
 def _normalise(joint: np.ndarray, likelihood: np.ndarray, w: np.ndarray) -> float:
-    """Turn log joint densities, times `likelihood`, into weighted memberships in place; return the log total."""
+    """Turn log joint densities, times `likelihood`, into memberships in place; return the log total."""
     k, n = joint.shape
     log_total = 0.0
     for i in range(n):
@@ -68,8 +67,9 @@ def run_em(
     max_iter: int,
     tol: float,
 ) -> tuple[Mixture, np.ndarray]:
-    """Return the fitted mixture, and the penalised log-likelihood before the first iteration and after each."""
+    """Return the fitted mixture, and the penalised log-likelihood at the start and after each iteration."""
     betas, history = np.zeros((len(memberships), len(Xt) + 1)), np.empty(max_iter + 1)
+    precision = ROUGH if len(betas) > 1 else EXACT
     for iteration in range(max_iter + 1):
         shares, means, covariances = moments(Zt, memberships)
         if iteration > 0:
@@ -78,7 +78,7 @@ def run_em(
         penalty = 0.0
         for c in range(len(betas)):
             penalty += fit_logistic(
-                Xt, y, memberships[c], alphas, l1_ratio, SMALL_CLUSTER, REGRESSION_TOL, betas[c]
+                Xt, y, memberships[c], alphas, l1_ratio, SMALL_CLUSTER, precision, betas[c]
             )
         mixture = Mixture(shares, means, covariances, betas)
 

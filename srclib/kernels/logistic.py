@@ -11,6 +11,8 @@ from srclib.kernels import kernel
 
 MIN_RATE = 1e-4
 MIN_VARIANCE = 1e-12
+EXACT, ROUGH = 1e-12, 1e-6
+"""Tolerances on the Newton decrement: for a final fit, and for one that another will refine or only rank."""
 MAX_STEPS = 100
 MAX_SWEEPS = 1000
 

@@ -14,6 +14,11 @@ from srclib.models.base import BinaryClassifier
 EXACT_ROWS = 500
 
 
+class _Booster(xgboost.Booster):
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        """XGBoost compares feature names before every round, which is a third of a small round's time."""
+
+
 class BoostedTrees(BinaryClassifier):
     """XGBoost on one thread, from a starting probability of 0.5.
 
@@ -68,7 +73,7 @@ class BoostedTrees(BinaryClassifier):
             "tree_method": automatic if self.tree_method == "auto" else self.tree_method,
         }
         data, ranks = xgboost.DMatrix(X, y, weight=w, nthread=1), dense_ranks(X)[0]
-        self.booster_, done, margin = xgboost.Booster(settings, [data]), 0, np.zeros(len(y))
+        self.booster_, done, margin = _Booster(settings, [data]), 0, np.zeros(len(y))
         rate, lightest = float(self.learning_rate), float(self.min_child_weight)
         while True:
             chunk, previous = min(max(16, done // 3), self.n_estimators - done), margin

@@ -9,11 +9,11 @@ from scipy.special import expit
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from srclib.arrays import Columns, Seed, standardisation
-from srclib.kernels.gemlr import REGRESSION_TOL, SMALL_CLUSTER
-from srclib.kernels.logistic import fit_logistic
+from srclib.kernels.gemlr import SMALL_CLUSTER
+from srclib.kernels.logistic import EXACT, fit_logistic
 from srclib.models.base import BinaryClassifier
-from srclib.models.forest import RandomForest
 from srclib.models.clustered import ClusteredRegression
+from srclib.models.forest import RandomForest
 from srclib.models.network import ShallowNetwork
 from srclib.models.tuning import Tuned
 
@@ -64,7 +64,7 @@ class ClusterThenPredict(ClusteredRegression):
                 alphas,
                 float(self.l1_ratio),
                 SMALL_CLUSTER,
-                REGRESSION_TOL,
+                EXACT,
                 beta,
             )
         self._describe_regressions(self._betas)
@@ -109,7 +109,7 @@ class NearestNeighbours(BinaryClassifier):
 
 
 def tuned_competitors(n_trees: tuple[int, ...] = (100, 500)) -> dict[str, Any]:
-    """KNN, the forest and the network, each tuned by inner 5-fold AUC. The paper gives no grids; these are ours."""
+    """KNN, the forest and the network, each tuned by inner 5-fold AUC. The grids are ours."""
     return {
         "KNN": Tuned(
             NearestNeighbours(), {"n_neighbors": [3, 5, 7, 11, 15], "metric": ["euclidean", "cityblock"]}

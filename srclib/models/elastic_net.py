@@ -8,7 +8,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from srclib.arrays import Columns, Seed, standardisation
 from srclib.evaluation.cross_validation import cross_validate, make_folds
-from srclib.kernels.logistic import fit_logistic
+from srclib.kernels.logistic import EXACT, ROUGH, fit_logistic
 from srclib.models.base import BinaryClassifier, CrossValidatingClassifier
 
 PENALTY_CONSTRAINTS = {
@@ -56,8 +56,7 @@ class ElasticNetLogistic(BinaryClassifier):
         penalised = np.ones(len(Xt))
         penalised[self._positions(self.unpenalised)] = 0
         alphas = np.atleast_1d(self.alpha)
-        # A path only ranks penalties, and needs fewer digits than a model whose coefficients are read.
-        tol = 1e-12 if len(alphas) == 1 else 1e-6
+        tol = EXACT if len(alphas) == 1 else ROUGH
         beta, self.path_ = np.zeros(len(Xt) + 1), np.empty((len(alphas), len(Xt) + 1))
         for step, alpha in enumerate(alphas):
             fit_logistic(Xt, outcome, w, alpha * penalised, float(self.l1_ratio), 0.0, tol, beta)

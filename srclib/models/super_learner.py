@@ -54,7 +54,7 @@ class SuperLearner(CrossValidatingClassifier):
     risks_ : array of shape (n_learners,)
         Each learner's cross-validated mean squared error.
     failed_ : list of str
-        Learners that could not be fitted. Their weight is 0.
+        Learners that could not be fitted, in some fold or on all rows. Their weight is 0.
     fell_back_ : bool
         Whether least squares gave no learner any weight, so that the one of least risk stands alone.
     """
@@ -77,7 +77,7 @@ class SuperLearner(CrossValidatingClassifier):
         self.random_state = random_state
 
     def learner_proba(self, X: Any) -> np.ndarray:
-        """Each learner's probability of the positive class, row by learner; NaN for one that failed."""
+        """Each learner's probability of the positive class, row by learner; NaN for one that has no fit."""
         return self._each(self._check_new(X), self.names_)
 
     def _library(self) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class SuperLearner(CrossValidatingClassifier):
         table, missing = self._labelled(X), np.full(len(X), np.nan)
         return np.column_stack(
             [
-                missing if name in self.failed_ else self.estimators_[name].predict_proba(table)[:, 1]
+                self.estimators_[name].predict_proba(table)[:, 1] if name in self.estimators_ else missing
                 for name in names
             ]
         )

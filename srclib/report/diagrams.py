@@ -71,12 +71,12 @@ def hybrid_flow(routes: pd.Series, n_selected: int, fdr: float) -> Plot:
             "Eight fits to log10 values. Keep the lowest\nAIC among those that pass Pearson's test",
             AMBER,
         ),
-        "normal": (0.1, 2.4, "Welch's\nt-test", GREEN),
-        "one component": (0.36, 2.4, "Skew-normal\nlikelihood-ratio test", GREEN),
-        "two components": (0.62, 2.4, "Best cut-off's\nχ² test", GREEN),
-        "no fit": (0.88, 2.4, "Mann-Whitney\ntest", GREEN),
-        "correct": (0.49, 3.5, f"Benjamini-Yekutieli at {fdr:.0%}", RED),
-        "learn": (0.49, 4.35, "Super Learner", BLUE),
+        "normal": (0.1, 2.6, "Welch's\nt-test", GREEN),
+        "one component": (0.36, 2.6, "Skew-normal\nlikelihood-ratio test", GREEN),
+        "two components": (0.62, 2.6, "Best cut-off's\nχ² test", GREEN),
+        "no fit": (0.88, 2.6, "Mann-Whitney\ntest", GREEN),
+        "correct": (0.49, 3.7, f"Benjamini-Yekutieli at {fdr:.0%}", RED),
+        "learn": (0.49, 4.55, "Super Learner", BLUE),
     }
     arrows = [
         ("box-cox", "fits", f"not normal: {len(routes) - n['normal']}"),
@@ -84,7 +84,11 @@ def hybrid_flow(routes: pd.Series, n_selected: int, fdr: float) -> Plot:
     ]
     for route, count in n.items():
         arrows += [
-            ("box-cox" if route == "normal" else "fits", route, f"{route}: {count}"),
+            (
+                "box-cox" if route == "normal" else "fits",
+                route,
+                f"{route}: {count}".replace(" component", "\ncomponent"),
+            ),
             (route, "correct", ""),
         ]
     return _flow(boxes, arrows)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from adjustText import adjust_text
+import textalloc
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from srclib.report.style import BLUE, GREY, INK, Plot, canvas, colours, legend_above, short
 
@@ -81,7 +81,7 @@ def heatmap(
     shares: bool = False,
     most: int = 50,
 ) -> Plot:
-    """Heatmaps on one scale, centred on zero unless the values are shares, of the `most` rows furthest from zero."""
+    """Heatmaps of the `most` largest rows, on one scale that is centred on zero unless they are shares."""
     numbers = pd.concat(panels) if len(panels) > 1 else next(iter(panels.values()))
     panels = {
         title: panel[panel.abs().max(axis=1).fillna(0).rank(ascending=False, method="first") <= most]
@@ -155,7 +155,7 @@ def intervals(
         )
         ax.plot([low, high], [y, y], color=INK if bars else colour, linewidth=1.3)
         if bars:
-            ax.barh(y, value, 0.7, color=colour)
+            ax.barh(y, value, 0.7, color=colour, alpha=0.6)
         else:
             ax.plot(
                 value,
@@ -179,6 +179,7 @@ def intervals(
     if log:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.xaxis.set_minor_formatter("")
     _rows(names, ax)
     ax.set_xlabel(label)
@@ -220,9 +221,17 @@ def labelled_points(
     figure.set_layout_engine("none")
     # Points that coincide share a label, which no layout could pull apart.
     names = table.index.to_series().groupby([table[column] for column in table]).agg(", ".join)
-    texts = [ax.text(x, y, name, size=8, color=INK) for (x, y), name in names.items()]
-    arrows = {"arrowstyle": "-", "color": "#b0b0b0", "linewidth": 0.6, "shrinkA": 1}
-    adjust_text(texts, ax=ax, arrowprops=arrows, expand=(1.25, 1.5), force_static=(0.4, 0.6), iter_lim=300)
+    x, y = np.transpose(names.index.tolist())
+    spacing: dict[str, Any] = {
+        "margin": 0.005,
+        "min_distance": 0.008,
+        "max_distance": 0.3,
+        "nbr_candidates": 600,
+    }
+    look: dict[str, Any] = {"textsize": 8, "textcolor": INK, "linecolor": "#b0b0b0", "linewidth": 0.6}
+    textalloc.allocate(
+        ax, x, y, list(names), x_scatter=x, y_scatter=y, avoid_label_lines_overlap=True, **spacing, **look
+    )
     return Plot(figure, table, "Labelled scatter plot")
 
 
@@ -263,7 +272,9 @@ def annotation_steps(table: pd.DataFrame) -> Plot:
 
 def auc_boxes(panels: dict[str, pd.DataFrame], label: str, rows: int = 1) -> Plot:
     """The AUCs of single splits: each table has a row a split and a column a method."""
-    methods = list(dict.fromkeys(name for panel in panels.values() for name in panel))
+    methods = list(
+        dict.fromkeys(name for panel in sorted(panels.values(), key=np.size, reverse=True) for name in panel)
+    )
     figure, axes = canvas(
         0.5 + rows * (0.6 + 0.25 * len(methods)),
         rows=rows,
@@ -299,15 +310,18 @@ def auc_boxes(panels: dict[str, pd.DataFrame], label: str, rows: int = 1) -> Plo
     return Plot(figure, pd.concat(panels), "Box plots")
 
 
-def null_histograms(nulls: dict[str, np.ndarray], observed: pd.Series) -> Plot:
+def null_histograms(nulls: dict[str, np.ndarray], observed: pd.Series, log: bool = False) -> Plot:
     """AUCs on permuted outcomes, beside the real outcome's."""
-    figure, axes = canvas(2.6, columns=len(nulls), sharex=True)
+    figure, axes = canvas(2.6, columns=len(nulls), sharex=True, sharey=True)
     for ax, (name, null) in zip(axes, nulls.items(), strict=True):
         ax.hist(null, np.arange(0.2875, 0.95, 0.025), color=GREY, label="Permuted outcomes")
         ax.axvline(observed[name], color=BLUE, linewidth=2, label="Real outcome")
         ax.set(title=name, xlabel="AUC")
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes[0].set_ylabel("Permutations")
+        if log:
+            ax.set_yscale("symlog", linthresh=1)
+            ax.yaxis.set_major_formatter("{x:g}")
+    axes[0].set_ylabel("Permutations" + " (log scale)" * log)
     legend_above(figure, axes)
     return Plot(figure, pd.DataFrame({name: np.asarray(null) for name, null in nulls.items()}), "Histograms")
 

@@ -31,7 +31,7 @@ def owned(folder: Path) -> dict[str, bytes]:
     files = {}
     for name, checksum in _listed(folder).items():
         path = folder / name
-        is_ours = path.is_file() and path.resolve() == folder.resolve() / name
+        is_ours = path.is_file() and not path.is_symlink() and path.resolve().is_relative_to(folder.resolve())
         if is_ours and sha256(content := path.read_bytes()).hexdigest() == checksum:
             files[name] = content
     return files
@@ -58,7 +58,7 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replace the previous output with these files. All are written aside first, and then renamed into place."""
+    """Replace the previous output with these files. All are written aside, then renamed into place."""
     check_free(folder, files)
     obsolete = owned(folder).keys() - files.keys()
     manifest = {"serobook": {name: sha256(content).hexdigest() for name, content in files.items()}}

@@ -1,4 +1,4 @@
-"""The HTML that notebooks display. Every value is escaped, so a user's text stays text wherever it is shown."""
+"""The HTML that notebooks display. Every value is escaped, so a user's text stays text."""
 
 from base64 import b64encode
 from typing import Any

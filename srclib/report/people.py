@@ -66,6 +66,7 @@ def violins(people: pd.DataFrame, columns: list[str], by: str, pvalues: pd.DataF
             "palette": colours(people[by].cat.categories),
             "hue": by,
             "legend": False,
+            "dodge": False,
             "saturation": 1,
             "alpha": 0.55,
         }

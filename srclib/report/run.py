@@ -28,7 +28,7 @@ FORMAT = 1
 
 
 def _given(name: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    """The declared parameters, and whatever else the last parameters cell set: papermill only warns of a typo."""
+    """The declared parameters, and any other that was set: papermill only warns of a typo."""
     cells = [source for source in namespace.get("In", []) if source.startswith("# Parameters")]
     nodes = ast.walk(ast.parse(cells[-1] if cells else ""))
     assigned = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
@@ -81,7 +81,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "–" if np.isnan(value) else f"{value:.1e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
+        return "–" if np.isnan(value) else f"{value:.1e}" if 0 < abs(float(value)) < 5e-4 else f"{value:.3f}"
     return verdicts.show(_plain(value))
 
 
@@ -157,7 +157,7 @@ class Run:
     def record(self, values: dict[str, Any]) -> None:
         for key, value in values.items():
             if isinstance(value, Finding):
-                value, self.evidence[key] = bool(value.holds), value.evidence
+                self.evidence[key], value = value.evidence, bool(value.holds)
             self.values[key] = _plain(value)
 
     def _why_not_checked(self) -> str | None:

@@ -18,12 +18,12 @@ DPI, WIDTH = 200, 7.4
 BLUE, RED, GREEN, AMBER, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INDIGO, WINE, OLIVE, GREY, INK = "#332288", "#882255", "#999933", "#8c8c8c", "#222222"
 _NAMED = {
-    BLUE: ["protected", "uninfected", "selected"],
-    RED: ["susceptible", "not protected", "infected", "xgb"],
-    GREEN: ["cluster 1", "rf", "random forest"],
-    AMBER: ["cluster 2", "cluster-then-predict", "lda"],
+    BLUE: ["protected", "uninfected", "selected", "hvtn 505"],
+    RED: ["susceptible", "not protected", "infected", "xgb", "kenya"],
+    GREEN: ["cluster 1", "rf", "random forest", "vast"],
+    AMBER: ["cluster 2", "cluster-then-predict", "lda", "mal-071"],
     INDIGO: ["cluster 3", "gem-lr"],
-    PINK: ["cluster 4", "knn", "qda"],
+    PINK: ["cluster 4", "knn", "qda", "chmi"],
     SKY: ["lr", "logistic regression", "elastic net"],
     OLIVE: ["neural network"],
     WINE: ["super learner"],

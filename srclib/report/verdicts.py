@@ -36,7 +36,7 @@ def judge(claim: dict[str, Any], value: Any) -> str:
 
 
 def reference(study: str) -> dict[str, Any]:
-    """The values recorded at the paper's settings and the default seed; none for a study without public data."""
+    """The values recorded at the paper's settings and seed 0; none for a study without public data."""
     path = REFERENCE / f"{study}.json"
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 

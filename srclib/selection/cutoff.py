@@ -1,7 +1,5 @@
 """Selection by the cut-off that maximises χ²."""
 
-from typing import Literal
-
 import numpy as np
 from scipy.special import chdtrc
 from sklearn.utils._param_validation import StrOptions
@@ -28,7 +26,7 @@ def cutoff_intervals(
     X: np.ndarray,
     y: np.ndarray,
     n_resamples: int = 1000,
-    resample: Literal["people", "values"] = "people",
+    resample: str = "people",
     yates: bool = True,
     random_state: Seed = 0,
 ) -> np.ndarray:

@@ -39,7 +39,7 @@ class HybridSelector(Selector):
         As for `CutoffSelector`.
     normality_level, fit_level : float
         The smallest p-values at which the Shapiro-Wilk and Pearson tests pass.
-    tol, max_iter : float, int
+    tol, em_iterations : float, int
         When the mixtures' ECME stops. Markers near a boundary change route with these.
     max_slant : float
         The bound on the slant in the skew-normal regression.
@@ -62,7 +62,7 @@ class HybridSelector(Selector):
         "normality_level": [Interval(Real, 0, 1, closed="both")],
         "fit_level": [Interval(Real, 0, 1, closed="right")],
         "tol": [Interval(Real, 0, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "em_iterations": [Interval(Integral, 1, None, closed="left")],
         "max_slant": [Interval(Real, 0, None, closed="neither")],
         "max_tested": [Interval(Integral, 1, None, closed="left"), None],
     }
@@ -74,7 +74,7 @@ class HybridSelector(Selector):
         normality_level: float = 0.05,
         fit_level: float = 0.01,
         tol: float = 1e-5,
-        max_iter: int = 1000,
+        em_iterations: int = 1000,
         max_slant: float = 183.45,
         max_tested: int | None = 200,
         fdr: float = 0.05,
@@ -85,7 +85,7 @@ class HybridSelector(Selector):
         self.normality_level = normality_level
         self.fit_level = fit_level
         self.tol = tol
-        self.max_iter = max_iter
+        self.em_iterations = em_iterations
         self.max_slant = max_slant
         self.max_tested = max_tested
         self.fdr = fdr
@@ -121,7 +121,9 @@ class HybridSelector(Selector):
             summaries = [value for group in groups for value in (group.mean(), group.std(ddof=1), len(group))]
             return row | {"route": "normal", "p": ttest_ind_from_stats(*summaries, equal_var=False).pvalue}
 
-        passing = [(fit, p) for fit, p in fit_mixtures(x, self.tol, self.max_iter) if p >= self.fit_level]
+        passing = [
+            (fit, p) for fit, p in fit_mixtures(x, self.tol, self.em_iterations) if p >= self.fit_level
+        ]
         if not passing:
             return row | {"route": "no fit", "p": rank_p}
         fit, fit_p = min(passing, key=lambda candidate: candidate[0].aic)

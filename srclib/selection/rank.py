@@ -13,7 +13,7 @@ def mann_whitney(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 class RankSelector(Selector):
-    """Keeps the markers whose Mann-Whitney test passes the Benjamini-Yekutieli correction, on their raw scale.
+    """Keeps, unchanged, the markers whose Mann-Whitney test passes the Benjamini-Yekutieli correction.
 
     Parameters
     ----------

@@ -61,7 +61,7 @@ class Clusters:
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """Log odds per standard deviation, or per unit of an indicator: feature by cluster, the pooled fit last."""
+        """Log odds per standard deviation, or per unit of an indicator: feature by cluster, then pooled."""
         features = self.table.iloc[:, self.model.regression_features_]
         deviations = standardisation(features.to_numpy(), np.ones(len(features)), keep_indicators=True)[1]
         values = np.vstack([self.model.coef_, self.pooled.coef_]) * np.nan_to_num(deviations, posinf=0)

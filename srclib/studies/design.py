@@ -97,7 +97,7 @@ class Design:
         }
 
     def evaluate(self, models: dict[str, Any], **options: Any) -> HeldOut:
-        """Cross-validate. Where there are sampling weights, they oversample training rows and weight the AUC."""
+        """Cross-validate. Sampling weights oversample training rows and weight the AUC."""
         p, y, w = self.p, self.data.y, self.data.weights
         folds = make_folds(y, p.n_folds, p.n_repeats, p.seed)
         X = self.table.to_numpy()

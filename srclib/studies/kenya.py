@@ -159,6 +159,7 @@ def cutoff_table(data: Dataset, selector: CutoffSelector, p: Kenya) -> pd.DataFr
 
 def cutoff_values(table: pd.DataFrame) -> dict[str, Any]:
     nearest = table.loc[np.hypot(1 - table.Sensitivity, 1 - table.Specificity).nsmallest(3).index]
+    nearest = nearest.sort_values("Sensitivity", ascending=False)
     widths = (table.High - table.Low)[table.p < NOMINAL]
     return {
         "cutoff_sensitivity_range": table.Sensitivity.agg(["min", "max"]),

@@ -117,6 +117,10 @@ class Cohort(Protocol):
     validate_on: DataFile | None = option(None, "A second cohort's table, with the same columns.")
 
 
+class Differences(Parameters):
+    n_repeats: int = option(10, "Repeats of each cross-validation.", quick=2, ge=2)
+
+
 class SecondLookKenya(Study):
     n_repeats: int = option(10, "Repeats of the 10-fold cross-validation.", quick=1, ge=1)
     n_trees: int = option(500, "Trees in each forest.", quick=100, ge=1)
@@ -152,6 +156,7 @@ NOTEBOOKS: dict[str, type[Parameters]] = {
     "vast": Vast,
     "chmi": Chmi,
     "cohort": Cohort,
+    "differences": Differences,
     "gemlr_example": Parameters,
     "second_look_kenya": SecondLookKenya,
     "second_look_gemlr": SecondLookGeMLR,

@@ -12,7 +12,7 @@ from srclib.evaluation.fitting import take
 
 
 def on_permutations(analysis: Callable[[Dataset], Any], data: Dataset, count: int, seed: int) -> list[Any]:
-    """Repeat an analysis with shuffled outcomes. A sampling weight depends on the outcome, so it moves with it."""
+    """Repeat an analysis with shuffled outcomes. A sampling weight moves with its outcome."""
     rng = np.random.default_rng([seed, 1])
     orders = [rng.permutation(len(data.y)) for _ in range(count)]
     return in_parallel(

@@ -24,6 +24,7 @@ HEURISTICS = {
     "GeM-LR, average of starts": {"keep": "average"},
 }
 PERMUTATION_SPLITS = 2
+ONE_REGRESSION = dict.fromkeys(["Elastic net", "Logistic regression"], "Elastic net (HVTN 505: no penalty)")
 
 
 def designs(p: SecondLookGeMLR) -> dict[str, Design]:

@@ -62,7 +62,7 @@ def nesting_differences(held_out: HeldOut) -> pd.DataFrame:
 
 
 def nominal_and_exact(data: Dataset) -> pd.DataFrame:
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for kind in ("Nominal", "Exact"):
         tests = strategies(kind.lower())["cut-off"].fit(data.markers, data.y).summary()
         columns |= {kind: tests.p, f"{kind}, corrected": tests["adjusted p"]}
@@ -105,8 +105,8 @@ def optimiser_sensitivity(data: Dataset) -> pd.DataFrame:
         "As published": {},
         "Tolerance 1e-4": {"tol": 1e-4},
         "Tolerance 1e-6": {"tol": 1e-6},
-        "Tolerance 1e-7, 5,000 iterations": {"tol": 1e-7, "max_iter": 5000},
-        "At most 100 iterations": {"max_iter": 100},
+        "Tolerance 1e-7, 5,000 iterations": {"tol": 1e-7, "em_iterations": 5000},
+        "At most 100 iterations": {"em_iterations": 100},
         "Slant bound 10,000": {"max_slant": 1e4},
         "Fit threshold 0.05, as in the text": {"fit_level": 0.05},
     }

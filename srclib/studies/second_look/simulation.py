@@ -23,8 +23,9 @@ WORTHWHILE = 0.02
 """A gain in AUC that a planner would care about."""
 
 
-def _one_cohort(size: int, strength: float, number: int, p: SecondLookSimulation) -> list[dict[str, object]]:
+def _one_cohort(point: tuple[int, float, int], p: SecondLookSimulation) -> list[dict[str, object]]:
     """Fit the models of `serobook analyse` on `size` people, and score them on many new ones."""
+    size, strength, number = point
     seed = [p.seed, size, round(1000 * strength), number]
     cohort = simulate(
         size + N_TEST, p.n_markers, n_signal=N_SIGNAL, n_clusters=2, heterogeneity=strength, seed=seed
@@ -60,7 +61,7 @@ def run_grid(p: SecondLookSimulation) -> pd.DataFrame:
     """A row for each cohort and setting."""
     points = product(sorted(p.sizes), sorted(p.strengths), range(p.n_cohorts))
     return pd.DataFrame(
-        [row for rows in in_parallel(lambda point: _one_cohort(*point, p), points) for row in rows]
+        [row for rows in in_parallel(lambda point: _one_cohort(point, p), points) for row in rows]
     )
 
 
@@ -71,7 +72,7 @@ def summarise(cohorts: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def people_needed(gains: pd.DataFrame) -> pd.DataFrame:
-    """The smallest size from which on the gain's whole interval is worthwhile; NaN if none tried is enough."""
+    """The smallest size from which on the gain's whole interval is worthwhile; NaN if none is enough."""
 
     def smallest(rows: pd.DataFrame) -> float:
         enough = (rows.low > WORTHWHILE)[::-1].cummin()[::-1]
@@ -81,7 +82,7 @@ def people_needed(gains: pd.DataFrame) -> pd.DataFrame:
 
 
 def worked_example(seed: int) -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.Series]:
-    """Two markers, the second with opposite effects in two clusters: the people, each model's surface, its AUC."""
+    """A marker with opposite effects in two clusters: the people, and each model's surface and AUC."""
     n_train, axis = 200, np.linspace(-5, 5, 101)
     cohort = simulate(
         n_train + N_TEST,

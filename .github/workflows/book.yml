@@ -1,0 +1,42 @@
+name: Book
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: make lint
+      - name: Build, refusing simulated stand-ins for Kenya, HVTN 505 and VAST
+        run: .venv/bin/serobook build --require-real-data
+      # The build has downloaded the studies' files, so the tests that need them run too.
+      - run: make test
+      - run: make test-site
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: _build/html
+
+  publish:
+    if: github.event_name == 'push'
+    needs: build
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

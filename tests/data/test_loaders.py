@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from srclib.data import loaders
+from srclib.data.simulate import simulate
+from srclib.errors import InputError
+
+DESIGNS = {"kenya": (121, 36, 81), "hvtn505": (150, 9, 25), "vast": (72, 18, 46), "mal071": (46, 2, 36)}
+
+
+@pytest.mark.parametrize("study", DESIGNS)
+def test_real_data_has_the_papers_design(real, study):
+    real(study)
+    data = getattr(loaders, f"load_{study}")()
+    assert (*data.markers.shape, data.y.sum()) == DESIGNS[study] and not data.simulated
+
+
+@pytest.mark.parametrize("study", DESIGNS)
+def test_a_missing_file_gives_a_seeded_stand_in_of_the_same_design(no_data, study):
+    first, again, other = (getattr(loaders, f"load_{study}")(seed=seed) for seed in (0, 0, 1))
+    assert (*first.markers.shape, first.y.sum()) == DESIGNS[study] and first.simulated
+    assert first.markers.equals(again.markers) and not first.markers.equals(other.markers)
+
+
+@pytest.mark.parametrize("study", ["kenya", "hvtn505", "vast", "chmi"])
+def test_a_named_file_that_is_missing_is_an_error(tmp_path, study):
+    with pytest.raises(InputError, match=r"absent\.csv"):
+        getattr(loaders, f"load_{study}")(tmp_path / "absent.csv")
+
+
+@pytest.fixture
+def chmi():
+    made = simulate(186, 9, 111)
+    return pd.DataFrame(100 * made.densities).add_prefix("f").assign(protected=made.y)
+
+
+@pytest.mark.parametrize(
+    "spelling", [["MAL-068", "MAL-071", "MAL-092"], ["mal68", "Mal 71", "MAL092"], [68, 71, 92]]
+)
+def test_both_chmi_layouts_give_the_same_cohort(tmp_path, chmi, spelling):
+    chmi.to_csv(tmp_path / "MAL.txt", sep=" ", header=False, index=False)
+    chmi.assign(Trial=np.repeat(spelling, [46, 46, 94])).to_csv(tmp_path / "named.csv", index=False)
+    bare, named = loaders.load_chmi(tmp_path / "MAL.txt"), loaders.load_chmi(tmp_path / "named.csv")
+    assert_allclose(bare.markers, np.log1p(chmi.iloc[:, :9]))
+    assert_allclose(named.table, bare.table)
+    assert list(bare.covariates.sum()) == [46, 94] and (named.y == bare.y).all()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t: t[:100], "100 rows"),
+        (lambda t: t.iloc[:, 1:], "9 columns"),
+        (lambda t: t.assign(protected=t.protected + 1), "0 and 1"),
+        (lambda t: t.assign(f0=-2.5), "unlogged"),
+    ],
+)
+def test_a_wrong_chmi_layout_is_explained(tmp_path, chmi, spoil, message):
+    spoil(chmi).to_csv(tmp_path / "MAL.txt", sep=" ", header=False, index=False)
+    with pytest.raises(InputError, match=message):
+        loaders.load_chmi(tmp_path / "MAL.txt")

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+from srclib import ElasticNetLogistic, ElasticNetLogisticCV
+from srclib.data.loaders import load_vast
+from srclib.data.simulate import simulate
+
+
+def check_against_glmnet(X, y, weights, fits):
+    assert any(np.any(fit["coef"]) for fit in fits)
+    for fit in fits:
+        model = ElasticNetLogistic(fit["lambda"]).fit(X, y, weights[fit["weights"]])
+        assert_allclose([*model.coef_[0], *model.intercept_], [*fit["coef"], fit["intercept"]], atol=2e-4)
+        assert list(model.coef_[0] == 0) == [value == 0 for value in fit["coef"]]
+
+
+def test_matches_glmnet(panel, r):
+    check_against_glmnet(
+        np.log(panel[0]), panel[1], r("mclust_responsibilities.csv"), r("glmnet_panel.json")["fits"]
+    )
+
+
+def test_matches_glmnet_on_vast(real, r):
+    data = load_vast(real("vast"))
+    X = ((data.markers - data.markers.mean()) / data.markers.std()).join(data.covariates)
+    check_against_glmnet(
+        X, data.y, r("glmnet_weights.csv"), [fit for fit in r("glmnet.json")["fits"] if fit["standardize"]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "alpha", "l1_ratio"),
+    [(100, 8, 0.03, 0.8), (100, 8, 0, 0.5), (100, 8, 0.1, 0), (40, 120, 0.08, 0.9)],
+)
+def test_matches_scikit_learn(n, p, alpha, l1_ratio):
+    X, y, *_ = simulate(n, p)
+    X = scale(X)
+    theirs = LogisticRegression(
+        C=1 / (n * alpha) if alpha else 1e12, l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=100_000
+    ).fit(X, y)
+    assert theirs.coef_.any()
+    assert_allclose(ElasticNetLogistic(alpha, l1_ratio).fit(X, y).coef_, theirs.coef_, atol=1e-5)
+
+
+def test_separable_classes_give_finite_coefficients():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    model = ElasticNetLogistic(alpha=0).fit(X, X[:, 0] > 0)
+    assert np.isfinite(model.coef_).all() and model.score(X, X[:, 0] > 0) == 1
+
+
+def test_an_unpenalised_feature_keeps_its_plain_coefficient():
+    X, y, *_ = simulate(100, 6)
+    model = ElasticNetLogistic(alpha=10, unpenalised=[5]).fit(X, y)
+    assert_allclose(
+        model.coef_[0],
+        [0, 0, 0, 0, 0, LogisticRegression(C=np.inf, tol=1e-10).fit(X[:, 5:], y).coef_[0, 0]],
+        atol=1e-5,
+    )
+
+
+def test_cross_validation_keeps_the_signal_and_one_standard_error_shrinks_more():
+    X, y, *_ = simulate(400, 20, n_signal=2, effect=1.5)
+    least, sparse = (ElasticNetLogisticCV(rule).fit(X, y) for rule in ("min", "1se"))
+    assert least.alphas_[-1] < least.alpha_ < sparse.alpha_ < least.alphas_[0]
+    assert set(np.argsort(-np.abs(sparse.coef_[0]))[:2]) == {18, 19}
+    assert not ElasticNetLogistic(least.alphas_[0]).fit(X, y).coef_.any()

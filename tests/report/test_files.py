@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from srclib.errors import InputError
+from srclib.report import files
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.name != files.MANIFEST
+    }
+
+
+def test_own_files_are_replaced_and_the_users_are_kept(tmp_path):
+    files.publish(tmp_path, {"a": b"1", "tables/old": b"1", "tables/edited": b"1"})
+    (tmp_path / "tables" / "mine").write_bytes(b"mine")
+    (tmp_path / "tables" / "edited").write_bytes(b"edited")
+    files.publish(tmp_path, {"a": b"2"})
+    assert contents(tmp_path) == {"a": b"2", "tables/mine": b"mine", "tables/edited": b"edited"}
+
+
+@pytest.mark.parametrize("theirs", ["a", "b", "tables"])
+def test_a_clash_stops_before_anything_is_written(tmp_path, theirs):
+    files.publish(tmp_path, {"a": b"1", "c": b"1"})
+    (tmp_path / theirs).write_bytes(b"mine")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=theirs):
+        files.publish(tmp_path, {"c": b"2", "a": b"2", "b": b"2", "tables/t": b"2"})
+    assert contents(tmp_path) == before
+
+
+def test_a_list_that_points_outside_the_folder_deletes_nothing(tmp_path):
+    files.publish(tmp_path / "out", {"a": b"1"})
+    (tmp_path / "a").write_bytes(b"1")
+    manifest = tmp_path / "out" / files.MANIFEST
+    checksum = json.loads(manifest.read_text())["serobook"]["a"]
+    manifest.write_text(json.dumps({"serobook": {"../a": checksum, str(tmp_path / "a"): checksum}}))
+    files.publish(tmp_path / "out", {"b": b"2"})
+    assert (tmp_path / "a").exists()

@@ -1,0 +1,139 @@
+"""The built site in _build/html, as a browser sees it."""
+
+import json
+import re
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from srclib.data.registry import FILES, fetch
+from srclib.layout import ROOT, STUDIES
+from srclib.report.verdicts import CLAIMS
+
+pytestmark = pytest.mark.site
+SITE = ROOT / "_build" / "html"
+PAGES = [
+    "book/index.html",
+    *(f"{name}.html" for name in re.findall(r"file: (\S+)", (ROOT / "_toc.yml").read_text())),
+]
+PANELS = {
+    "kenya": "1 2 3a 3b 4a 4b 4c 4d 4e 5a 5b 5c 5d 5e 6a 6b 6c 6d densities",
+    "gemlr_example": "1 worked-example",
+    "hvtn505": "2a 2b 2c 2d 2e s1",
+    "vast": "3a 3b 3c 3d 3e 3f 3g 3h",
+    "chmi": "4a 4b 4c 4d 4e",
+}
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    assert SITE.is_dir(), "Build the site first: make quick"
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=SITE))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}/"
+    server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("google-chrome")
+        )
+
+
+@pytest.mark.parametrize("chapter", PANELS)
+def test_every_panel_and_table_of_the_papers_has_an_anchor(chapter):
+    html = (SITE / "notebooks" / f"{chapter}.html").read_text()
+    anchors = [f"figure-{panel}" for panel in PANELS[chapter].split()] + ["table-1", "table-2"] * (
+        chapter == "kenya"
+    )
+    for anchor in anchors:
+        assert html.count(f'id="{anchor}"') == 1, anchor
+        assert (SITE / "downloads" / chapter / "tables" / f"{anchor}.csv").read_text().count("\n") > 1
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_whole_local_and_fits_a_phone(browser, address, name):
+    page, problems = browser.new_page(viewport={"width": 390, "height": 800}), []
+
+    def allow_only_the_site(route):
+        if route.request.url.startswith(address):
+            return route.continue_()
+        problems.append(route.request.url)
+        return route.abort()
+
+    page.route("**/*", allow_only_the_site)
+    page.on("response", lambda response: response.status >= 400 and problems.append(response.url))
+    page.on("pageerror", lambda error: problems.append(error.message))
+    page.goto(address + name)
+    assert problems == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert (
+        page.evaluate(
+            "[...document.images].filter(image => !image.naturalWidth || !image.alt).map(image => image.src)"
+        )
+        == []
+    )
+    for link in page.evaluate("[...document.querySelectorAll('a[href]')].map(a => a.href)"):
+        if link.startswith(address):
+            target = urlparse(link)
+            content = (SITE / unquote(target.path[1:])).read_bytes()
+            assert not target.fragment or f'id="{unquote(target.fragment)}"'.encode() in content, link
+    page.evaluate("document.querySelectorAll('pre, code, .sig').forEach(code => code.remove())")
+    assert not re.findall(
+        r"\$|\\[a-z(\[]+|\{\{|\{%|\{glue|\{cite|\bnan\b", page.inner_text("article.bd-article")
+    )
+    page.close()
+
+
+def test_search_finds_an_antibody(browser, address):
+    page = browser.new_page()
+    page.goto(address + "search.html?q=msp7")
+    page.wait_for_selector("#search-results a[href*='notebooks/kenya.html']", timeout=10_000)
+
+
+def test_every_claim_has_a_value_a_verdict_and_a_row():
+    for study in STUDIES:
+        record = json.loads((SITE / "results" / f"{study}.json").read_text())
+        assert record["verdicts"].keys() == CLAIMS[study].keys() <= record["values"].keys()
+    assert (SITE / "book/scoreboard.html").read_text().count('class="sb-verdict') == sum(
+        map(len, CLAIMS.values())
+    )
+
+
+def test_the_second_look_has_its_values():
+    values = json.loads((SITE / "results/second_look.json").read_text())["values"]
+    for key in (
+        "kenya_cutoff_auc_published",
+        "kenya_cutoff_auc_nested",
+        "kenya_age_auc",
+        "vast_gemlr_auc_mean",
+        "vast_gemlr_auc_sd",
+        "vast_elastic_net_auc_mean",
+    ):
+        assert 0 <= values[key] <= 1
+    assert isinstance(values["kenya_exact_selected"], list)
+
+
+def test_no_machine_path_or_participants_row_is_published():
+    secrets = [str(ROOT), str(Path.home() / "."), "/tmp/", "site-packages"]
+    secrets = [secret if secret.endswith("/") or secret[0] != "/" else secret + "/" for secret in secrets]
+    for path in filter(None, map(fetch, FILES.values())):
+        # A long number is as good as a row's fingerprint.
+        secrets += [str(path.parent), *re.findall(r"\d\.\d{9}", path.read_text())[:40:4]]
+    for path in SITE.rglob("*"):
+        if path.suffix in (".html", ".json", ".ipynb", ".csv") or path.name == "searchindex.js":
+            text = re.sub(r"base64,[\w+/=]+", "", path.read_text())
+            assert not [secret for secret in secrets if secret in text], path
