@@ -57,7 +57,7 @@ def analyse(table: pd.DataFrame) -> tuple[float, float]:
 if __name__ == "__main__":
     tables, seconds = [cohort(*shape) for shape in SHAPES], {}
     for name in MAKERS:
-        fit_and_apply(name, cohort(60, 8, seed=0))
+        fit_and_apply(name, cohort(121, 36, seed=0))
         seconds[name] = [fit_and_apply(name, table) for table in tables]
         print(name, [round(value, 3) for value in seconds[name]], flush=True)
     seconds["`analyse`"], gigabytes = zip(*map(analyse, tables), strict=True)

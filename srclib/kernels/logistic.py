@@ -80,10 +80,14 @@ def _working_set(
             excess[j] = abs(dot(Xt[j], residual)) - l1[j]
             worst = max(worst, excess[j])
     # On a wide table thousands want to enter at first and few stay, so the keenest go first.
-    entry = 0.5 * worst if p > n else 0.0
+    entry = 0.0
+    for _ in range(20 if p > n else 0):
+        if (excess > entry).sum() <= n // 4 + 1:
+            break
+        entry = (entry + worst) / 2
     members, size = np.empty(p, np.int64), 0
     for j in range(p):
-        if beta[j] != 0 or excess[j] > entry or (l1[j] == 0 and excess[j] > 0):
+        if beta[j] != 0 or excess[j] > entry:
             members[size] = j
             size += 1
     return members[:size]

@@ -17,6 +17,8 @@ FAMILIES = {
 }
 # A share of the marker's variance. Without it, values piled at an assay's floor have infinite likelihood.
 VARIANCE_FLOOR = 1e-4
+# Partitions that differ in no more than this share of the rows are one start.
+SAME_START = 0.015
 NODES, NODE_WEIGHTS = roots_legendre(96)
 
 
@@ -80,7 +82,11 @@ def _two_means(ordered: np.ndarray) -> list[int]:
     between = (ordered - ordered.mean()).cumsum()[sizes - 1] ** 2 / (sizes * (n - sizes))
     padded = np.pad(between, 1)
     peaks = np.flatnonzero((between >= padded[:-2]) & (between > padded[2:]))
-    return sizes[peaks[np.argsort(-between[peaks])[:10]]].tolist()
+    starts: list[int] = []
+    for size in sizes[peaks[np.argsort(-between[peaks])]]:
+        if all(abs(size - other) > SAME_START * n for other in starts):
+            starts.append(size)
+    return starts[:10]
 
 
 def _start(parts: list[np.ndarray], floor: float) -> np.ndarray:
