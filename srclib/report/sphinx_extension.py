@@ -1,4 +1,4 @@
-"""A Sphinx extension that turns LaTeX into MathML at build time, so that the site loads no script for it."""
+"""Keeps the site self-contained: mathematics becomes MathML at build time, and Thebe is left out."""
 
 from typing import Any
 
@@ -18,6 +18,15 @@ def _block(translator: Any, node: nodes.math_block) -> None:
     raise nodes.SkipNode
 
 
+def _drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    """jupyter-book always adds Thebe, which names an outside script and declares its constants twice."""
+    scripts = context["script_files"]
+    scripts[:] = [
+        script for script in scripts if "thebe" not in f"{script.filename}{script.attributes}".lower()
+    ]
+
+
 def setup(app: Any) -> dict[str, bool]:
     app.add_html_math_renderer("mathml", (_inline, None), (_block, None))
+    app.connect("html-page-context", _drop_thebe, priority=999)
     return {"parallel_read_safe": True}
