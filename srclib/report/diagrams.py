@@ -31,15 +31,7 @@ def _flow(boxes: dict[str, Box], arrows: list[tuple[str, str, str]]) -> Plot:
         ax.annotate("", (x1, y1), (x0, y0), arrowprops=style)
         if label:
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            ax.text(
-                (x0 + x1) / 2 + 0.012,
-                (y0 + y1) / 2,
-                label,
-                size=8.5,
-                va="center",
-                bbox=backing,
-                ha="left" if x0 == x1 else "center",
-            )
+            ax.text((x0 + x1) / 2, (y0 + y1) / 2, label, size=8.5, ha="center", va="center", bbox=backing)
     steps = [(boxes[start][2], boxes[end][2], label) for start, end, label in arrows]
     return Plot(
         figure,
@@ -72,11 +64,11 @@ def hybrid_flow(routes: pd.Series, n_selected: int, fdr: float) -> Plot:
             AMBER,
         ),
         "normal": (0.1, 2.6, "Welch's\nt-test", GREEN),
-        "one component": (0.36, 2.6, "Skew-normal\nlikelihood-ratio test", GREEN),
+        "one component": (0.33, 2.6, "Skew-normal\nlikelihood-ratio test", GREEN),
         "two components": (0.62, 2.6, "Best cut-off's\nχ² test", GREEN),
-        "no fit": (0.88, 2.6, "Mann-Whitney\ntest", GREEN),
+        "no fit": (0.9, 2.6, "Mann-Whitney\ntest", GREEN),
         "correct": (0.49, 3.7, f"Benjamini-Yekutieli at {fdr:.0%}", RED),
-        "learn": (0.49, 4.55, "Super Learner", BLUE),
+        "learn": (0.49, 4.65, "Super Learner", BLUE),
     }
     arrows = [
         ("box-cox", "fits", f"not normal: {len(routes) - n['normal']}"),

@@ -60,8 +60,9 @@ def failures(study: str, results: dict[str, Any]) -> list[str]:
     ]
     for key, (old, new) in moved(study, values).items():
         claim = claims.get(key, {"random": True})
-        # A random value without a tolerance is a statement near the line, or is judged above.
-        if not claim.get("random") or ("within" in claim and not agree(new, old, claim["within"])):
+        # The record is seed 0's. Two seeds can each be within tolerance of the paper, and not of each other.
+        comparable = "within" in claim and results["parameters"]["seed"] == 0
+        if not claim.get("random") or (comparable and not agree(new, old, claim["within"])):
             found.append(f"{study}.{key} is {show(new)}, but {show(old)} was recorded")
     return found
 

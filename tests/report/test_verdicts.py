@@ -24,10 +24,10 @@ def test_judge(claim, value, verdict):
     assert verdicts.judge(claim, value) == verdict
 
 
-def failures(study, **changes):
+def failures(study, seed=0, **changes):
     values = verdicts.reference(study) | changes
     judged = {key: verdicts.judge(claim, values[key]) for key, claim in verdicts.CLAIMS[study].items()}
-    return verdicts.failures(study, {"values": values, "verdicts": judged})
+    return verdicts.failures(study, {"parameters": {"seed": seed}, "values": values, "verdicts": judged})
 
 
 @pytest.mark.parametrize("study", PUBLIC_STUDIES)
@@ -39,3 +39,4 @@ def test_deterministic_values_are_held_closer_than_random_ones():
     recorded = verdicts.reference("kenya")
     assert "was recorded" in failures("kenya", mean_spearman=recorded["mean_spearman"] + 1e-5)[0]
     assert failures("kenya", forest_auc=recorded["forest_auc"] + 1e-3) == []
+    assert len(failures("kenya", best_gain=0)) == 1 and failures("kenya", seed=1, best_gain=0) == []
