@@ -109,9 +109,12 @@ def forest() -> Iterator[Row]:
         seconds, fit = ours(lambda mtry=mtry: RandomForest(500, mtry).fit(X[:109], y[:109]), 21)
         peers = {name: theirs(name, X, y, 21, mtry) for name in ("randomForest", "ranger")}
         name = min(peers, key=lambda name: peers[name][0])
-        a, b = auc(y[109:], fit.predict_proba(X[109:])[:, 1]), auc(y[109:], peers[name][1])
+        votes, their_votes = fit.predict_proba(X[109:])[:, 1], peers[name][1]
+        a, b, gap = auc(y[109:], votes), auc(y[109:], their_votes), np.std(votes - their_votes)
+        # Two draws of 500 votes differ by a deviation of up to 0.032.
+        check, same = f"AUC {a:.3f} and {b:.3f}; votes differ by {gap:.3f}", abs(a - b) <= 0.02 and gap < 0.04
         job = f"Forest of 500 trees on 109 × 36, mtry {mtry}"
-        yield row(job, name, seconds, peers[name][0], 2, f"AUC {a:.3f} and {b:.3f}", abs(a - b) <= 0.02)
+        yield row(job, name, seconds, peers[name][0], 2, check, same)
 
 
 def mixture_fits() -> Iterator[Row]:

@@ -31,6 +31,7 @@ class BinaryEstimator(BaseEstimator):
     """An estimator that learns from an outcome with two values; the second in sorted order is positive."""
 
     _parameter_constraints: dict[str, Any]
+    _finite: bool | str = True
 
     @classmethod
     @cache
@@ -49,7 +50,7 @@ class BinaryEstimator(BaseEstimator):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
         else:
-            X, y = validate_data(self, X, y, dtype=float)
+            X, y = validate_data(self, X, y, dtype=float, ensure_all_finite=self._finite)
             check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) != 2:
@@ -61,7 +62,7 @@ class BinaryEstimator(BaseEstimator):
         if _is_clean(X) and X.shape[1] == vars(self).get("n_features_in_") and not self._has_names:
             return X
         check_is_fitted(self)
-        return validate_data(self, X, dtype=float, reset=False)
+        return validate_data(self, X, dtype=float, reset=False, ensure_all_finite=self._finite)
 
     @property
     def _has_names(self) -> bool:

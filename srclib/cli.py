@@ -20,6 +20,7 @@ ANALYSE_OPTIONS = {
     "--weights": "COLUMN",
     "--sheet": "NAME",
     "--validate-on": "FILE",
+    "--validate-sheet": "NAME",
 }
 
 
@@ -35,7 +36,11 @@ def _parameter_list(declared: Any) -> str:
 
 def _add_shared(parser: argparse.ArgumentParser, quick: bool = True) -> None:
     if quick:
-        parser.add_argument("--quick", action="store_true", help="cut repeats, trees and resamples")
+        parser.add_argument(
+            "--quick",
+            action="store_true",
+            help="cut the repeats, trees and resamples that are at their defaults",
+        )
     parser.add_argument("--jobs", type=int, metavar="N", help="worker processes (default: one a core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster's workers")
 

@@ -39,7 +39,7 @@ def load(p: Cohort) -> tuple[Dataset, Dataset | None]:
     path, positive = (p.data_file, p.positive) if p.data_file else (EXAMPLE, p.positive or "protected")
     data = load_cohort(path, p.outcome, positive, p.features, p.exclude, p.adjust, p.id, p.weights, p.sheet)
     second = (
-        load_second_cohort(p.validate_on, data, p.outcome, p.id, p.weights, p.sheet)
+        load_second_cohort(p.validate_on, data, p.outcome, p.id, p.weights, p.validate_sheet)
         if p.validate_on
         else None
     )
@@ -47,7 +47,9 @@ def load(p: Cohort) -> tuple[Dataset, Dataset | None]:
     return replace(data, file=None) if is_example else data, second
 
 
-def models(data: Dataset, p: Protocol, cluster_on: list[str] | None = None) -> dict[str, Any]:
+def models(
+    data: Dataset, p: Protocol, cluster_on: list[str] | None = None, imputation: str | None = None
+) -> dict[str, Any]:
     """Every method as a pipeline on the markers followed by the covariates."""
     n_markers, n_covariates = data.markers.shape[1], data.covariates.shape[1]
     covariates, log = list(range(n_markers, n_markers + n_covariates)), LogIfSkewed(n_covariates)
@@ -61,15 +63,16 @@ def models(data: Dataset, p: Protocol, cluster_on: list[str] | None = None) -> d
     mixture = GeMLR(
         cluster_features=_cluster_positions(data, cluster_on) or "auto", unpenalised=covariates, shrinkage=0.5
     )
+    fill = [Imputer(imputation)] if imputation else []
     methods = {
-        PRIMARY: make_pipeline(log, ElasticNetLogisticCV(unpenalised=covariates)),
-        "GeM-LR": make_pipeline(log, GeMLRCV(mixture, p.n_clusters_grid)),
-        "Random forest": make_pipeline(RandomForest(p.n_trees)),
+        PRIMARY: make_pipeline(*fill, log, ElasticNetLogisticCV(unpenalised=covariates)),
+        "GeM-LR": make_pipeline(*fill, log, GeMLRCV(mixture, p.n_clusters_grid)),
+        "Random forest": make_pipeline(*fill, RandomForest(p.n_trees)),
     }
     for strategy, name in STRATEGIES.items():
-        methods[name] = make_pipeline(selectors[strategy], SuperLearner(library, n_folds=5))
+        methods[name] = make_pipeline(selectors[strategy], *fill, SuperLearner(library, n_folds=5))
     if covariates:
-        methods[BASELINE] = make_pipeline(keep_columns(covariates), ElasticNetLogistic(alpha=0))
+        methods[BASELINE] = make_pipeline(keep_columns(covariates), *fill, ElasticNetLogistic(alpha=0))
     return methods
 
 
@@ -105,10 +108,11 @@ class Analysis:
     data: Dataset
     p: Protocol
     cluster_on: list[str] | None = None
+    second: Dataset | None = None
 
     @property
     def methods(self) -> dict[str, Any]:
-        return models(self.data, self.p, self.cluster_on)
+        return models(self.data, self.p, self.cluster_on, self.imputation)
 
     @property
     def n_repeats(self) -> int:
@@ -116,9 +120,10 @@ class Analysis:
         n, p = self.data.markers.shape
         return self.p.n_repeats or int(np.clip(min(1000 // n, 200_000 // (n * p)), 1, 5))
 
-    def imputer(self, *others: Dataset) -> Imputer | None:
-        has_gaps = any(data.table.isna().any(axis=None) for data in (self.data, *others))
-        return Imputer(imputation_method(self.data.table.shape)) if has_gaps else None
+    @property
+    def imputation(self) -> str | None:
+        has_gaps = any(data.table.isna().any(axis=None) for data in (self.data, self.second) if data)
+        return imputation_method(self.data.table.shape) if has_gaps else None
 
     def cross_validate(self) -> HeldOut:
         data, p = self.data, self.p
@@ -127,14 +132,13 @@ class Analysis:
             make_folds(data.y, p.n_folds, self.n_repeats, p.seed, data.people),
             sample_weight=data.weights,
             groups=data.people,
-            prepare=self.imputer(),
             inspect=_notes,
             seed=p.seed,
         )
 
-    def validate_on(self, second: Dataset) -> HeldOut:
-        """Fit on this cohort and predict another."""
-        both = (self.data, second)
+    def validate(self) -> HeldOut:
+        """Fit on the first cohort and predict the second."""
+        both = [data for data in (self.data, self.second) if data]
         weights = [np.ones(len(data.y)) if data.weights is None else data.weights for data in both]
         people = [np.arange(len(data.y)) if data.people is None else data.people for data in both]
         return validate(
@@ -146,15 +150,12 @@ class Analysis:
             n_train=len(self.data.y),
             sample_weight=None if self.data.weights is None else np.concatenate(weights),
             groups=None if self.data.people is None else np.concatenate(people),
-            prepare=self.imputer(second),
             seed=self.p.seed,
         )
 
     def fit(self) -> "Fitted":
         """Every method on everyone, to be read and not scored."""
         data, X, methods = self.data, self.data.table.to_numpy(), self.methods
-        if imputer := self.imputer():
-            X = imputer.fit_transform(X)
         fits = in_parallel(
             lambda model: fit_model(model, X, data.y, data.weights, data.people, self.p.seed),
             methods.values(),
@@ -194,7 +195,7 @@ class Fitted:
 
     @property
     def columns(self) -> pd.DataFrame:
-        table, logged = self.data.table, np.isfinite(self.models[PRIMARY][0].floors_)
+        table, logged = self.data.table, np.isfinite(self.models[PRIMARY][-2].floors_)
         roles = np.where(table.columns.isin(self.data.markers.columns), "marker", "covariate")
         return pd.DataFrame(
             {"Role": roles, "Missing": table.isna().sum(), "Scale": np.where(logged, "log10", "as given")}
@@ -202,8 +203,8 @@ class Fitted:
 
     @property
     def clusters(self) -> Clusters:
-        log, search = self.models["GeM-LR"]
-        table = pd.DataFrame(log.transform(self.X), columns=self.data.table.columns)
+        preparation, search = self.models["GeM-LR"][:-1], self.models["GeM-LR"][-1]
+        table = pd.DataFrame(preparation.transform(self.X), columns=self.data.table.columns)
         return Clusters(search.best_estimator_, table, self.data.outcome, self.models[PRIMARY][-1])
 
 

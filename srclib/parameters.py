@@ -66,7 +66,7 @@ class Parameters(BaseModel):
     )
 
     seed: int = option(0, "Seeds every random step.", ge=0, lt=2**31)
-    quick: bool = option(False, "Cut repeats, trees and resamples. No claim is judged.")
+    quick: bool = option(False, "Cut the repeats, trees and resamples that are at their defaults.")
     out_dir: Path | None = option(None, "Where to write results.json, the tables and the figures.")
     n_jobs: int | None = option(
         None, "Worker processes; by default one a core. Results do not depend on it.", ge=1

@@ -28,8 +28,8 @@ def log_floors(X: np.ndarray) -> np.ndarray:
 
 
 def log_scale(X: np.ndarray, floors: np.ndarray) -> np.ndarray:
-    """log10 of the values, raised to their column's floor. Columns without a floor stay as they are."""
-    return np.where(np.isnan(floors), X, np.log10(np.maximum(X, floors)))
+    """log10, with a column's floor in place of zero or less. Columns without a floor stay as they are."""
+    return np.where(np.isnan(floors), X, np.log10(np.where(X <= 0, floors, X)))
 
 
 def _lopsidedness(X: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def test_a_held_out_outcome_cannot_influence_its_own_prediction():
 
     def valid(cohort_):
         analysis = cohort.Analysis(cohort_, P.model_copy(update={"min_features": 2}))
-        return held_out_scores(analysis.methods, cohort_, prepare=analysis.imputer())
+        return held_out_scores(analysis.methods, cohort_)
 
     def leaky(cohort_):
         cohort_ = replace(cohort_, markers=cohort_.markers.fillna(0))
@@ -79,7 +79,9 @@ def test_repeated_samples_of_noise_do_not_look_like_signal():
 def test_a_second_cohort_is_scored_with_its_own_weights_and_people():
     data, weights = dataset(), np.random.default_rng(0).uniform(1, 3, 80)
     second = replace(data, y=1 - data.y, weights=weights, people=np.arange(80))
-    held_out = cohort.Analysis(replace(data, weights=weights, people=np.arange(80)), P).validate_on(second)
+    held_out = cohort.Analysis(
+        replace(data, weights=weights, people=np.arange(80)), P, second=second
+    ).validate()
     assert held_out.bootstrap_interval(cohort.PRIMARY).high < 0.5
     assert_array_equal(held_out.weights, weights)
 
@@ -99,6 +101,29 @@ def test_chained_equations_beat_the_median_and_leave_observed_values_alone():
     assert_allclose(chained[~gaps], X[~gaps])
     assert np.log(chained / X).std() < 0.6 * np.log(median / X).std()
     assert (imputation_method((121, 36)), imputation_method((200, 5000))) == ("chained equations", "median")
+
+
+def test_a_marker_with_gaps_does_not_borrow_the_signal_of_the_others():
+    rng, selected = np.random.default_rng(0), []
+    for seed in range(10):
+        made = simulate(120, 5, effect=1, seed=seed)
+        noise = np.where(rng.uniform(size=(120, 5)) < 0.7, np.nan, rng.lognormal(size=(120, 5)))
+        data = Dataset(
+            pd.DataFrame(np.column_stack([noise, made.densities])).add_prefix("m"), made.y, ("no", "yes")
+        )
+        methods = cohort.Analysis(data, P).methods
+        selected += [methods[name][0].fit(data.table, data.y).support_ for name in cohort.STRATEGIES.values()]
+    assert np.mean(selected, axis=0)[:5].mean() < 0.04 and np.mean(selected, axis=0)[5:].mean() > 0.8
+
+
+def test_a_second_cohort_in_other_units_is_still_ranked_and_is_flagged():
+    data = dataset()
+    second = replace(data, markers=data.markers / 1e4)
+    aucs = cohort.performance(cohort.Analysis(data, P, second=second).validate(), 0)
+    assert (
+        aucs.value[cohort.PRIMARY] > 0.7
+        and "Check its units" in cohort_text.second_cohort(data, second, aucs)[1]
+    )
 
 
 def test_small_validity_benchmark():

@@ -1,9 +1,10 @@
-"""The guard against columns that give the outcome away."""
+"""The guards against a table in which a person's outcome can predict itself."""
 
 import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
+from srclib.data import cells
 from srclib.data.dataset import Dataset
 from srclib.errors import InputError
 
@@ -34,4 +35,23 @@ def refuse_leaks(data: Dataset, waived: set[str]) -> None:
         raise InputError(
             f"{data.file}: these columns give the outcome away: {', '.join(leaks)}. Leave them out with "
             "--exclude or, if they are real markers, name each exactly in --features."
+        )
+
+
+def refuse_repeated_people(data: Dataset, name: str, column: list[str]) -> None:
+    """Stop if a column looks like people with several rows each, who would then predict themselves."""
+    labels = np.array([cell.casefold() for cell in column])
+    known = np.isin(labels, cells.filled(labels))
+    _, person, sizes = np.unique(labels[known], return_inverse=True, return_counts=True)
+    repeats, positives = known.sum() - len(sizes), np.bincount(person, data.y[known])
+    # A person has one outcome, and only a small share of the rows.
+    if not repeats or len(sizes) < 10 or sizes.max() > len(labels) / 5 or (positives % sizes).any():
+        return
+    agreeing = data.y.mean() ** 2 + (1 - data.y.mean()) ** 2
+    beyond_chance = repeats >= len(labels) / 4 and agreeing**repeats < 1e-5
+    if beyond_chance or cells.is_identifier(name, np.array([])):
+        raise InputError(
+            f"{data.file}: values of column {name!r} repeat, each with one outcome. If it names people with "
+            "several samples, give it as --id, or their samples would predict each other. If not, "
+            "--exclude it."
         )

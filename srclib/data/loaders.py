@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,21 @@ def _read_layout(path: Path, names: list[str]) -> pd.DataFrame:
     return frame
 
 
+def _load_named(path: Path, outcome: str, positive: str | None, **roles: Any) -> Dataset:
+    """A table with a header. The reader's messages speak of `analyse`'s options, which a chapter lacks."""
+    try:
+        data = load_cohort(path, outcome, positive, **roles)
+    except InputError as error:
+        remedy = (
+            " (Those options are `serobook analyse`'s. Here, edit the file, or for CHMI set the "
+            "parameters outcome, positive and trial.)"
+        )
+        raise type(error)(str(error) + remedy * (" --" in str(error))) from None
+    if data.markers.shape[1] < 2:
+        raise InputError(f"{path.name} has one marker, and this chapter needs at least two.")
+    return data
+
+
 def _dataset(
     study: str, frame: pd.DataFrame, markers: list[str], covariates: list[str], path: Path | None
 ) -> Dataset:
@@ -74,8 +90,10 @@ def _dataset(
 def load_kenya(data_file: Path | None = None, seed: int = 0, parasite_positive: bool = True) -> Dataset:
     """The children with (or without) parasites at screening: 36 antibodies, and age as a covariate."""
     if path := data_file or fetch(FILES["kenya"]):
-        never = ["NEpisodes", "TimeToFirstEpisode", "SchizontReactivity"]
-        every = load_cohort(path, "Status", "protected", exclude=never, adjust=["Age", "ParasiteAtScreen"])
+        never = {"NEpisodes", "TimeToFirstEpisode", "SchizontReactivity"} & set(read_table(path).frame)
+        every = _load_named(
+            path, "Status", "protected", exclude=sorted(never), adjust=["Age", "ParasiteAtScreen"]
+        )
         frame, names = every.table.assign(y=every.y), list(every.markers)
         if "ParasiteAtScreen" in frame:
             frame = frame[frame.ParasiteAtScreen == parasite_positive]
@@ -129,17 +147,18 @@ def load_chmi(
     The file is the authors' 186 × 10 layout, or a table with a header whose other numbers are markers.
     """
     trials, markers = np.repeat(list(CHMI_TRIALS), list(CHMI_TRIALS.values())), CHMI_MARKERS
+    left_out: list[tuple[str, str]] = []
     if data_file is None:
         cohort = simulate(len(trials), 9, 111, seed=seed)
         frame = pd.DataFrame(100 * cohort.densities, columns=markers).assign(y=cohort.y)
     else:
         try:
-            named = load_cohort(data_file, outcome, positive, adjust=[trial], numbered_levels=True)
+            named = _load_named(data_file, outcome, positive, adjust=[trial], numbered_levels=True)
             frame, markers = (
                 _complete(named.table, data_file)[named.markers.columns].assign(y=named.y),
                 list(named.markers),
             )
-            trials = _trial_names(named, data_file)
+            trials, left_out = _trial_names(named, data_file), named.left_out
         except NoHeaderError:
             frame = _read_layout(data_file, [*markers, "y"])
             if len(frame) != len(trials):
@@ -149,13 +168,13 @@ def load_chmi(
                 ) from None
         if (frame[markers] <= -1).any(axis=None):
             raise InputError(
-                f"{data_file.name} has values of -1 or less. Give them unlogged: the chapter takes log(x + "
-                "1)."
+                f"{data_file.name} has values of -1 or less. Give them unlogged: the chapter takes "
+                "log(x + 1)."
             )
     later = list(CHMI_TRIALS)[1:]
     frame = frame.assign(**{name: trials == name for name in later})
     frame[markers] = np.log1p(frame[markers])
-    return _dataset("chmi", frame, markers, later, data_file)
+    return replace(_dataset("chmi", frame, markers, later, data_file), left_out=left_out)
 
 
 def _trial_names(data: Dataset, path: Path) -> np.ndarray:

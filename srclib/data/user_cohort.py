@@ -13,7 +13,7 @@ import pandas as pd
 
 from srclib.data import cells
 from srclib.data.dataset import Dataset
-from srclib.data.leaks import refuse_leaks
+from srclib.data.leaks import refuse_leaks, refuse_repeated_people
 from srclib.data.table import name_rows, read_table
 from srclib.errors import InputError, did_you_mean
 
@@ -75,7 +75,26 @@ def load_cohort(
             levels[name] = source.levels(name, numbered_levels)
     data = replace(data, markers=pd.DataFrame(markers), covariates=source.covariates(levels))
     refuse_leaks(data, waived=named)
-    return data
+    if id_column is None:
+        settled = {*source.roles, *excluded, *named}
+        for name in source.names:
+            if name not in settled and not (source.parse(name)[0] % 1 > 0).any():
+                refuse_repeated_people(data, name, source.text(name))
+    return _without_sparse_markers(data, named)
+
+
+def _without_sparse_markers(data: Dataset, named: set[str]) -> Dataset:
+    """A marker that is mostly imputed would be credited with the signal of the others."""
+    shares = data.markers.isna().mean().drop(list(named), errors="ignore")
+    sparse = list(shares.index[shares > 0.5])
+    if len(sparse) == data.markers.shape[1]:
+        raise InputError(
+            f"{data.file}: every marker is over half missing. Name those to use exactly in --features."
+        )
+    reasons = [
+        (f"Column {name}", "over half missing; name it exactly in --features to keep it") for name in sparse
+    ]
+    return replace(data, markers=data.markers.drop(columns=sparse), left_out=data.left_out + reasons)
 
 
 def load_second_cohort(
@@ -89,6 +108,8 @@ def load_second_cohort(
 ) -> Dataset:
     """Read a validation cohort with the markers, covariates and classes of `like`, from `load_cohort`."""
     source = _Source(Path(path), sheet, outcome)
+    # The second study may have no repeated samples or weights of its own.
+    id_column, weights = (name and source.lookup(name) for name in (id_column, weights))
     data = source.samples(like.labels[1], id_column, weights, min_class)
     if _fold(data.labels[0]) != _fold(like.labels[0]):
         raise InputError(

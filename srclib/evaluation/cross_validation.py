@@ -113,8 +113,11 @@ class HeldOut:
         with np.errstate(invalid="ignore"):
             aucs = self.fold_aucs(name, weights) - (0 if minus is None else self.fold_aucs(minus, weights))
         variance = np.ma.masked_invalid(aucs).mean(axis=1).var(axis=1, ddof=1).mean()
+        # Resampling sees no spread where tiny folds are in perfect order, or all predictions are equal.
+        sizes = np.bincount(self.y[first_rows])
         if minus is None:
-            return Estimate.normal(self.auc(name), variance)
+            return Estimate.normal(self.auc(name), max(variance, roc.least_variance(self.auc(name), *sizes)))
+        variance = max(variance, roc.least_variance(1.0, *sizes))
         return Estimate.normal(self.auc(name) - self.auc(minus), variance, lowest=-1.0)
 
     def corrected_difference(self, name: Any, minus: Any) -> tuple[Estimate, float]:
@@ -142,7 +145,6 @@ def cross_validate(
     sample_weight: np.ndarray | None = None,
     groups: np.ndarray | None = None,
     oversample: bool = False,
-    prepare: Any = None,
     inspect: Callable[[Any, Any], Any] | None = None,
     seed: int | None = None,
     skip_failures: bool = False,
@@ -163,8 +165,6 @@ def cross_validate(
         Each row's person, passed on to inner folds and selectors.
     oversample : bool
         Repeat training rows round(weight) times instead of weighting them.
-    prepare : transformer, optional
-        Fitted once on each training set and shared by all models.
     inspect : callable, optional
         Called with each fitted model and its held-out rows of X; the results are kept in `details`.
     seed : int, optional
@@ -190,9 +190,6 @@ def cross_validate(
         )
         if oversample:
             (X_train, y_train, people), w = fitting.oversample(X_train, y_train, w, people), None
-        if prepare is not None:
-            shared = fit_model(prepare, X_train, y_train, w, people, split_seed)
-            X_train, X_test = shared.transform(X_train), shared.transform(X_test)
         for name, model in models.items():
             try:
                 fitted = fit_model(model, X_train, y_train, w, people, split_seed)

@@ -82,6 +82,15 @@ def influence_variance(
     return float(np.mean(squares) / len(y))
 
 
+def least_variance(value: float, n_negative: int, n_positive: int) -> float:
+    """Hanley and McNeil's variance of an AUC, at a value pulled towards 0.5 so that it is never zero."""
+    fewer = min(n_negative, n_positive)
+    a = (value * fewer + 1) / (fewer + 2)
+    # Their two terms are averaged, so that it does not matter which class is positive.
+    shared = (a / (2 - a) + 2 * a**2 / (1 + a)) / 2 - a**2
+    return (a * (1 - a) + (n_negative + n_positive - 2) * shared) / (n_negative * n_positive)
+
+
 def curve(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
     """Sensitivity and specificity when a score at or above each threshold is called positive."""
     false_alarms, hits, thresholds = roc_curve(y, score, sample_weight=weights, drop_intermediate=False)

@@ -100,14 +100,14 @@ class SuperLearner(CrossValidatingClassifier):
             int(generator(self.random_state).integers(2**31)),
         )
         folds = make_folds(y, self.n_folds, 1, seed, groups, self.stratify, inner=True)
-        self.names_, self.estimators_, reasons = list(library), {}, []
+        self.names_, self.estimators_, cause = list(library), {}, None
         # Degenerate columns make LDA and QDA warn on their way to failing; `failed_` reports that once.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             for name, learner in library.items():
                 try:
                     self.estimators_[name] = fit_model(learner, table, y, w, groups, seed)
                 except FIT_FAILURES as error:
-                    reasons.append(f"{name}: {error}")
+                    cause = error
             held_out = cross_validate(
                 {name: library[name] for name in self.estimators_},
                 *(table, y, folds),
@@ -123,7 +123,10 @@ class SuperLearner(CrossValidatingClassifier):
         self.risks_ = np.average((level_one - y[:, None]) ** 2, axis=0, weights=w)
         self.failed_ = [name for name, risk in zip(library, self.risks_, strict=True) if np.isnan(risk)]
         if self.failed_ == self.names_:
-            raise InputError(" ".join(["No learner could be fitted.", *reasons]))
+            raise InputError(
+                f"No learner could be fitted: {', '.join(library)} failed on these predictors, as LDA and "
+                "QDA do when a column is constant within a class. Add a learner such as LR."
+            ) from cause
         self.weights_ = stacking_weights(level_one, y, held_out.weights)
         self.fell_back_ = not self.weights_.any()
         if self.fell_back_:

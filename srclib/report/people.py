@@ -5,8 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.lines import Line2D
 
-from srclib.report.figures import DASHED
-from srclib.report.style import GREY, INK, Plot, canvas, colours, legend_above, short
+from srclib.report.style import DASHED, GREY, INK, Plot, canvas, colours, legend_above, short
 
 SMALLEST_GROUP = 5
 

@@ -85,6 +85,11 @@ def _cell(value: Any) -> str:
     return verdicts.show(_plain(value))
 
 
+def _setting(value: Any) -> str:
+    """A parameter as it would be typed."""
+    return json.dumps(value, ensure_ascii=False).strip('"')
+
+
 class Run:
     """Start with `Run(name, globals())`, straight after the parameters cell, and end with `finish()`."""
 
@@ -98,16 +103,13 @@ class Run:
         self.files: dict[str, bytes] = {}
         use_workers(self.parameters)
         if self.parameters.quick:
-            self.banner(
-                "Quick run: repeats, trees and resamples are cut, so the numbers are rough and no claim is "
-                "judged."
-            )
+            self.banner("Quick run: repeats, trees and resamples are cut, so the numbers are rough.")
         elif name in STUDIES and self.parameters.changes():
             self.banner(
                 "This is not a reproduction: the settings differ from the paper's. The last section lists "
                 "how."
             )
-        self._show("settings", [(key, _cell(value)) for key, value in self.parameters.public().items()])
+        self._show("settings", [(key, _setting(value)) for key, value in self.parameters.public().items()])
 
     def _show(self, block: str, *arguments: Any) -> None:
         display_html(html.render(block, *arguments), raw=True)
@@ -227,7 +229,10 @@ class Run:
         )
         if changes:
             table = pd.DataFrame(
-                list(changes.values()), list(changes), ["The paper's", "This run's"], dtype=object
+                [[_setting(value) for value in pair] for pair in changes.values()],
+                list(changes),
+                ["The paper's", "This run's"],
+                dtype=object,
             )
             self.table("Changed settings", table, "What this run does differently from the paper.", "changes")
         if (changes or p.seed) and not self.simulated and (moved := verdicts.moved(self.name, self.values)):

@@ -68,6 +68,8 @@ def failures(study: str, results: dict[str, Any]) -> list[str]:
 
 
 def show(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key} {show(item)}" for key, item in value.items())
     if isinstance(value, list):
         return ", ".join(map(show, value)) or "none"
     if isinstance(value, bool):

@@ -28,6 +28,7 @@ class Selector(SelectorMixin, BinaryEstimator):
     fdr: float
     min_features: int
     covariates: Columns
+    _finite = "allow-nan"
 
     _parameter_constraints = {  # noqa: RUF012
         "fdr": [Interval(Real, 0, 1, closed="right")],
@@ -36,7 +37,10 @@ class Selector(SelectorMixin, BinaryEstimator):
     }
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Test the markers. With `groups`, each person counts once, by the median of their rows."""
+        """Test each marker on its observed values. With `groups`, a person counts once, by their median.
+
+        Impute afterwards: imputing first would lend a marker the signal of the others.
+        """
         X, y = self._check_training(X, y)
         self._is_marker = np.ones(X.shape[1], dtype=bool)
         self._is_marker[self._positions(self.covariates)] = False
@@ -54,9 +58,9 @@ class Selector(SelectorMixin, BinaryEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The selected markers, as the strategy encodes them, and the covariates as they are."""
+        """The selected markers, as the strategy encodes them, and the covariates. Gaps stay gaps."""
         X = self._check_new(X)
-        return np.where(self._is_marker, self._encode(X), X)[:, self.support_]
+        return np.where(self._is_marker & ~np.isnan(X), self._encode(X), X)[:, self.support_]
 
     def summary(self) -> pd.DataFrame:
         """Each marker's p-value, adjusted p-value, and whether it is selected."""
@@ -75,5 +79,6 @@ class Selector(SelectorMixin, BinaryEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags

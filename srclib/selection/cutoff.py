@@ -13,11 +13,12 @@ def best_cutoffs(
     X: np.ndarray, y: np.ndarray, p_value: str, yates: bool = True
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's best cut-off, its χ² and its "exact" or "nominal" p-value."""
-    (ranks, levels), results = dense_ranks(X), np.empty((3, X.shape[1]))
-    for j, column in enumerate(ranks):
-        rank, statistic = best_split(column, y, yates)
+    (ranks, levels), results = dense_ranks(np.nan_to_num(X, nan=np.inf)), np.empty((3, X.shape[1]))
+    for j, seen in enumerate(~np.isnan(X.T)):
+        column, positives = ranks[j, seen], int(y[seen].sum())
+        rank, statistic = best_split(column, y[seen], yates)
         exact = p_value == "exact"
-        p = exact_p_value(np.sort(column), int(y.sum()), statistic, yates) if exact else chdtrc(1, statistic)
+        p = exact_p_value(np.sort(column), positives, statistic, yates) if exact else chdtrc(1, statistic)
         results[:, j] = levels[j, rank], statistic, p
     return results[0], results[1], results[2]
 

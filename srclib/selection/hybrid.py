@@ -109,6 +109,7 @@ class HybridSelector(Selector):
     def _route(
         self, x: np.ndarray, y: np.ndarray, was_logged: bool, rank_p: float, cutoff_p: float
     ) -> dict[str, Any]:
+        x, y = x[~np.isnan(x)], y[~np.isnan(x)]
         if min(len(np.unique(x[y == k])) for k in (0, 1)) < 3:
             return {"route": "no fit", "p": rank_p}
         power, normalised = box_cox(10 ** (x - x.mean()), y) if was_logged else (np.nan, x / x.std())

@@ -1,5 +1,7 @@
 """Selection by the Mann-Whitney test."""
 
+import warnings
+
 import numpy as np
 from scipy.stats import mannwhitneyu
 
@@ -9,7 +11,9 @@ from srclib.selection.base import Selector
 
 def mann_whitney(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Two-sided p-values from the normal approximation, with tie and continuity corrections."""
-    return mannwhitneyu(X[y == 1], X[y == 0], method="asymptotic").pvalue
+    # A marker that one class lacks altogether gets NaN, with a warning that the p-value makes needless.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return mannwhitneyu(X[y == 1], X[y == 0], method="asymptotic", nan_policy="omit").pvalue
 
 
 class RankSelector(Selector):

@@ -10,12 +10,13 @@ from srclib.evaluation.roc import Estimate
 from srclib.selection.hybrid import HybridSelector
 
 
-def handling(analysis: Analysis, second: Dataset | None) -> list[str]:
+def handling(analysis: Analysis) -> list[str]:
     """What was done about gaps, covariates, repeated samples, weights and width."""
     data, lines = analysis.data, []
-    if imputer := analysis.imputer(*filter(None, [second])):
+    if analysis.imputation:
         lines.append(
-            f"Missing values are imputed inside each training fold. The method is: {imputer.method}."
+            f"Missing values are imputed inside each training fold (method: {analysis.imputation}). The "
+            "selection tests use observed values only."
         )
     if data.covariates.shape[1]:
         lines.append(
@@ -38,6 +39,19 @@ def handling(analysis: Analysis, second: Dataset | None) -> list[str]:
             f"The table is wide, so in each fold the hybrid strategy tests only the {most} markers of "
             f"smallest Mann-Whitney p-value. The other {surplus:,} are screened out; they still count in "
             "its correction, and its file of p-values lists them. Every other method sees every marker."
+        )
+    return lines
+
+
+def second_cohort(data: Dataset, second: Dataset, aucs: pd.DataFrame) -> list[str]:
+    lines = [
+        f"On the second cohort, {second.file}, the primary model's AUC is {Estimate(*aucs.loc[PRIMARY])}."
+    ]
+    medians = second.markers.median()
+    if len(shifted := medians.index[~medians.between(data.markers.min(), data.markers.max())]):
+        lines.append(
+            f"Check its units: for {len(shifted)} markers, such as {shifted[0]}, its median lies outside "
+            "the first cohort's range."
         )
     return lines
 
@@ -72,7 +86,9 @@ def plain_summary(held_out: HeldOut, aucs: pd.DataFrame, seed: int) -> list[str]
     if BASELINE in aucs.index:
         gain = held_out.bootstrap_interval(PRIMARY, BASELINE, seed=seed)
         verdict = (
-            "The markers add to the covariates" if gain.low > 0 else "It does not clearly beat that baseline"
+            "The markers add to the covariates"
+            if gain.low > 0
+            else "The primary model does not clearly beat that baseline"
         )
         lines.append(
             f"The covariates alone give {Estimate(*aucs.loc[BASELINE])}. {verdict}: the difference is {gain}."

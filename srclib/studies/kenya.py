@@ -229,6 +229,8 @@ def conclusions(
         "best_gain": forests["cutoff"] - forest.auc.value,
         "forest_matches_ensemble": Finding(
             (forests >= aucs - 0.005).all(), f"Forest less Super Learner: {listing(forests - aucs)}"
-        ),
+        )
+        if forests.notna().all()
+        else None,
         "msp1_never_selected": Finding(not choosing, f"Selected by: {', '.join(choosing) or 'no strategy'}"),
     }

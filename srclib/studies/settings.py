@@ -33,7 +33,7 @@ class Kenya(Study):
     forest_trees: int = option(500, "Trees in that forest.", quick=100, ge=2)
     learners: Learners = option(
         ["LR", "RF", "LDA", "QDA", "XGB"],
-        "The Super Learner's library. On 0/1 predictors LDA and QDA sit out.",
+        "The Super Learner's library. On 0/1 predictors LDA and QDA sit out, unless they are all there is.",
     )
     n_trees: int = option(1000, "Trees in the Super Learner's forest.", quick=50, ge=1)
     n_folds: int | None = option(None, "Outer folds of the Super Learner; null is leave-one-out.", ge=2)
@@ -115,6 +115,7 @@ class Cohort(Protocol):
     weights: str | None = option(None, "The column of sampling weights.")
     sheet: str | None = option(None, "The sheet of a workbook.")
     validate_on: DataFile | None = option(None, "A second cohort's table, with the same columns.")
+    validate_sheet: str | None = option(None, "The sheet of that table, if it is a workbook.")
 
 
 class Differences(Parameters):

@@ -73,6 +73,14 @@ def test_intervals_do_not_shrink_with_repeats(interval):
     assert many.high - many.low == pytest.approx(few.high - few.low, rel=0.15)
 
 
+def test_a_tiny_cohort_in_perfect_order_has_a_wide_interval():
+    y = np.arange(12) % 2
+    interval = cross_validate(
+        {"m": GaussianNB()}, (y + X[:12, 0] / 100)[:, None], y, make_folds(y)
+    ).bootstrap_interval("m")
+    assert interval.value == 1 and interval.low < 0.8
+
+
 def test_copies_of_a_person_do_not_narrow_the_interval():
     rows, folds = np.repeat(np.arange(100), 4), make_folds(Y)
     once = cross_validate({"m": GaussianNB()}, X, Y, folds).bootstrap_interval("m")

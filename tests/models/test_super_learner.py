@@ -41,7 +41,7 @@ def test_a_failed_learner_gets_no_weight_and_is_named():
     X[y == 1, 0] = 0
     model = SuperLearner().fit(X, y)
     assert model.failed_ == ["QDA"] and model.weights_[3] == 0 and np.isfinite(model.predict_proba(X)).all()
-    with pytest.raises(InputError, match=r"No learner could be fitted\. QDA"):
+    with pytest.raises(InputError, match="No learner could be fitted: QDA"):
         SuperLearner({"QDA": paper_learners()["QDA"]}).fit(X, y)
 
 

@@ -43,15 +43,18 @@ def test_densities_match_r_and_integrate_to_the_cdf(panel, r, family):
         )
 
 
-def test_mixture_fits_are_no_worse_than_r(panel, r):
-    gaps = [
-        fit.log_likelihood - fits[R_NAMES[fit.family]]["default"]["loglik"]
+def test_mixture_fits_match_r_where_it_converged_and_are_nowhere_worse(panel, r):
+    pairs = [
+        (fit.log_likelihood, fits[R_NAMES[fit.family]]["default"])
         for name, fits in r("mixsmsn.json")["columns"].items()
         for fit, _ in fit_mixtures(np.log(panel[0][name]))
         if fit.n_components == 2
     ]
-    assert min(gaps) > -0.05
-    assert np.mean(np.abs(gaps) < 0.05) > 0.75
+    assert all(ours > theirs["loglik"] - 0.05 for ours, theirs in pairs)
+    converged = [
+        abs(ours - theirs["loglik"]) < 0.05 for ours, theirs in pairs if not theirs["hit_iteration_limit"]
+    ]
+    assert len(converged) > 20 and np.mean(converged) > 0.75
 
 
 def test_kenyan_mixtures_match_r(real, r):

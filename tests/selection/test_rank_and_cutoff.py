@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import chi2_contingency
 
-from srclib import CutoffSelector, RankSelector
+from srclib import CutoffSelector, HybridSelector, RankSelector
 from srclib.data.loaders import load_kenya
 from srclib.selection.cutoff import cutoff_intervals
 
@@ -83,3 +83,12 @@ def test_covariates_pass_untested_and_unchanged(panel):
     fitted = CutoffSelector(covariates=["ab02"], fdr=1e-30, min_features=2).fit(X, y)
     kept = pd.DataFrame(fitted.transform(X), columns=fitted.get_feature_names_out())
     assert kept.shape[1] == 3 and kept.ab02.equals(X.ab02) and np.isnan(fitted.pvalues_[1])
+
+
+@pytest.mark.parametrize("selector", [RankSelector, CutoffSelector, HybridSelector])
+def test_a_marker_is_tested_on_its_observed_values_and_keeps_its_gaps(panel, selector):
+    X, y = panel[0].iloc[:, :4].copy(), panel[1]
+    X.iloc[:30, 0], X.iloc[:, 1], X.iloc[y == 1, 2] = np.nan, np.nan, np.nan
+    fitted = selector().fit(X, y)
+    assert_allclose(fitted.pvalues_[:3], [selector().fit(X[30:][["ab01"]], y[30:]).pvalues_[0], 1, 1])
+    assert list(np.isnan(fitted.transform(X)[:, 0])) == [True] * 30 + [False] * 91
