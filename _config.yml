@@ -33,6 +33,8 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     autodoc_typehints: none
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
+    # Keeps the trailing underscore of fitted attributes.
+    strip_signature_backslash: true
     # Docstrings describe types in words, which are not cross-references.
     nitpick_ignore_regex: [["py:.*", ".*"]]

@@ -162,4 +162,4 @@ def _allowed(schema: dict[str, Any]) -> str:
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     limits = [f"{sign} {schema[key]}" for key, sign in signs.items() if key in schema]
     kind = ", ".join(schema.get("enum", [])) or schema.get("format") or schema.get("type", "mapping")
-    return " ".join([kind, *limits])
+    return f"{kind} {' and '.join(limits)}".strip()

@@ -128,12 +128,14 @@ def test_the_second_look_has_its_values():
 
 
 def test_no_machine_path_or_participants_row_is_published():
-    secrets = [str(ROOT), str(Path.home() / "."), "/tmp/", "site-packages"]
-    secrets = [secret if secret.endswith("/") or secret[0] != "/" else secret + "/" for secret in secrets]
-    for path in filter(None, map(fetch, FILES.values())):
-        # A long number is as good as a row's fingerprint.
-        secrets += [str(path.parent), *re.findall(r"\d\.\d{9}", path.read_text())[:40:4]]
-    for path in SITE.rglob("*"):
-        if path.suffix in (".html", ".json", ".ipynb", ".csv") or path.name == "searchindex.js":
-            text = re.sub(r"base64,[\w+/=]+", "", path.read_text())
-            assert not [secret for secret in secrets if secret in text], path
+    studies = list(filter(None, map(fetch, FILES.values())))
+    paths = [
+        f"{folder}/" for folder in (ROOT, Path.home(), "/tmp", "site-packages", *(f.parent for f in studies))
+    ]
+    # One long number can recur by chance, as log10(20) does. Several would be a participant's values.
+    values = {number for file in studies for number in re.findall(r"\d\.\d{9}", file.read_text())}
+    for file in SITE.rglob("*"):
+        if file.suffix in (".html", ".json", ".ipynb", ".csv") or file.name == "searchindex.js":
+            text = re.sub(r"base64,[\w+/=]+", "", file.read_text())
+            assert not [path for path in paths if path in text], file
+            assert len(values & set(re.findall(r"\d\.\d{9}", text))) < 5, file

@@ -5,7 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from srclib.report.style import BLUE, DASHED, GREY, SHAPES, Plot, canvas, colours, legend_above
+from srclib.report.style import BLUE, DASHED, GREY, INK, SHAPES, Plot, canvas, colours, legend_above
 
 
 def auc_boxes(panels: dict[str, pd.DataFrame], label: str, rows: int = 1) -> Plot:
@@ -36,7 +36,8 @@ def auc_boxes(panels: dict[str, pd.DataFrame], label: str, rows: int = 1) -> Plo
             x="AUC",
             y="Method",
             hue="Method",
-            medianprops={"color": "white", "linewidth": 1.2},
+            medianprops={"color": INK, "linewidth": 1.2},
+            boxprops={"alpha": 0.65},
             saturation=1,
             ax=ax,
             **style,

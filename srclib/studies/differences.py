@@ -174,6 +174,6 @@ def side_by_side(effects: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(
         [list(pair) for pair in effects.values()],
         list(effects),
-        ["With the code's choice", "With the other"],
+        ["As the chapters run it", "The alternative"],
         dtype=object,
     )
