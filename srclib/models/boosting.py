@@ -22,7 +22,7 @@ class _Booster(xgboost.Booster):
 class BoostedTrees(BinaryClassifier):
     """XGBoost on one thread, from a starting probability of 0.5.
 
-    On a small cohort `min_child_weight` often rules out every split. The remaining rounds then only settle the
+    On a small cohort `min_child_weight` often rules out every split. The remaining rounds only settle the
     intercept, and are replayed without XGBoost; predictions agree with the full run's to single precision.
 
     Parameters

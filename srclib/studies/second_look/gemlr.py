@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
+from sklearn.base import clone
 
 from srclib.data.dataset import Dataset
 from srclib.data.loaders import load_hvtn505, load_vast
@@ -122,12 +123,13 @@ def stability(design: Design, p: SecondLookGeMLR) -> Stability:
     members = original.model.labels_ == clusters
 
     def refit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        found = model.fit(X[rows], y[rows]).predict_cluster(X) == clusters
+        fit = clone(model).fit(X[rows], y[rows])
+        found = fit.predict_cluster(X) == clusters
         overlap = (members[:, None] & found).sum(axis=2) / np.maximum(
             (members[:, None] | found).sum(axis=2), 1
         )
         ours, theirs = linear_sum_assignment(overlap, maximize=True)
-        return overlap[ours, theirs], np.sign(model.coef_[theirs]).T
+        return overlap[ours, theirs], np.sign(fit.coef_[theirs]).T
 
     jaccard, signs = zip(*on_bootstraps(refit, y, p.n_resamples, p.seed), strict=True)
     coefficients = original.coefficients[original.names]
