@@ -14,11 +14,9 @@ from benchmarks import record
 
 def timed(*arguments: object, status: int = 0) -> tuple[float, float]:
     """The command's seconds, and the peak gigabytes of it and its descendants."""
-    command, started, peak = (
-        [Path(sys.executable).with_name("serobook"), *map(str, arguments)],
-        time.perf_counter(),
-        0,
-    )
+    command = [Path(sys.executable).with_name("serobook"), *map(str, arguments)]
+    started = time.perf_counter()
+    peak = 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):

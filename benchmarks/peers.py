@@ -72,7 +72,9 @@ def row(
 
 def gemlr() -> Iterator[Row]:
     design = vast.design(load_vast(), Vast.read({"alpha": 0.05}))
-    X, y, models = design.table.to_numpy(), design.data.y, {c: design.gemlr(c) for c in (2, 3, 4)}
+    X = design.table.to_numpy()
+    y = design.data.y
+    models = {c: design.gemlr(c) for c in (2, 3, 4)}
     seconds, _ = ours(lambda: cross_validate(models, X, y, make_folds(y)), 9)
     peer, predicted = theirs("glmnet", X[:58], y[:58], 3)
     gap = np.abs(ElasticNetLogistic(0.05).fit(X[:58], y[:58]).predict_proba(X[:58])[:, 1] - predicted).max()
@@ -104,24 +106,26 @@ def super_learner() -> Iterator[Row]:
 def forest() -> Iterator[Row]:
     """Trained on 109 of the children. Twelve are too few to score, so the second cohort joins them."""
     first, second = load_kenya(), load_kenya(parasite_positive=False)
-    X, y = np.vstack([first.markers, second.markers]), np.concatenate([first.y, second.y])
+    X = np.vstack([first.markers, second.markers])
+    y = np.concatenate([first.y, second.y])
     for mtry in (2, 19, 36):
         seconds, fit = ours(lambda mtry=mtry: RandomForest(500, mtry).fit(X[:109], y[:109]), 21)
         peers = {name: theirs(name, X, y, 21, mtry) for name in ("randomForest", "ranger")}
         name = min(peers, key=lambda name: peers[name][0])
         votes, their_votes = fit.predict_proba(X[109:])[:, 1], peers[name][1]
-        a, b, gap = auc(y[109:], votes), auc(y[109:], their_votes), np.std(votes - their_votes)
+        a = auc(y[109:], votes)
+        b = auc(y[109:], their_votes)
+        gap = np.std(votes - their_votes)
         # Two draws of 500 votes differ by a deviation of up to 0.032.
-        check, same = f"AUC {a:.3f} and {b:.3f}; votes differ by {gap:.3f}", abs(a - b) <= 0.02 and gap < 0.04
+        check = f"AUC {a:.3f} and {b:.3f}; votes differ by {gap:.3f}"
+        same = abs(a - b) <= 0.02 and gap < 0.04
         job = f"Forest of 500 trees on 109 × 36, mtry {mtry}"
         yield row(job, name, seconds, peers[name][0], 2, check, same)
 
 
 def mixture_fits() -> Iterator[Row]:
-    data, expected = (
-        load_kenya(),
-        pd.read_csv(Path(__file__).parents[1] / "tests/reference/kenya_mixtures.csv"),
-    )
+    data = load_kenya()
+    expected = pd.read_csv(Path(__file__).parents[1] / "tests/reference/kenya_mixtures.csv")
     X = np.log10(data.markers[expected.antibody.unique()])
 
     def fit_all() -> dict[str, Any]:
@@ -135,10 +139,8 @@ def mixture_fits() -> Iterator[Row]:
     }
     best = expected[expected.gof_p >= 0.01].sort_values("aic").groupby("antibody").first()
     recorded = best.family.str.replace("Skew.", "skew-") + " × " + best.components.astype(str)
-    same, job = (
-        sum(label == recorded.get(name, "") for name, label in labels.items()),
-        "Eight mixture fits for 30 antibodies",
-    )
+    same = sum(label == recorded.get(name, "") for name, label in labels.items())
+    job = "Eight mixture fits for 30 antibodies"
     yield row(
         job,
         "mixsmsn, recorded elsewhere",

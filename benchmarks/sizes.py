@@ -42,7 +42,9 @@ def cohort(n: int, p: int, seed: int = 1) -> pd.DataFrame:
 
 
 def fit_and_apply(name: str, table: pd.DataFrame) -> float:
-    X, y, started = table.to_numpy()[:, :-1].copy(), table.y.to_numpy(), time.process_time()
+    X = table.to_numpy()[:, :-1].copy()
+    y = table.y.to_numpy()
+    started = time.process_time()
     fitted = MAKERS[name]().fit(X, y)
     (getattr(fitted, "predict_proba", None) or fitted.transform)(X)
     return time.process_time() - started

@@ -66,7 +66,8 @@ def false_alarms(n_cohorts: int) -> float:
     """The share of noise cohorts on which `analyse` would call its primary model better than chance."""
 
     def beats_chance(seed: int) -> bool:
-        (X, y), models = cohort(seed), {"primary": make_pipeline(LogIfSkewed(), ElasticNetLogisticCV())}
+        (X, y) = cohort(seed)
+        models = {"primary": make_pipeline(LogIfSkewed(), ElasticNetLogisticCV())}
         return (
             cross_validate(models, X, y, make_folds(y, 5, 5, seed), seed=seed)
             .bootstrap_interval("primary")

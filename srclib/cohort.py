@@ -52,7 +52,8 @@ def models(
 ) -> dict[str, Any]:
     """Every method as a pipeline on the markers followed by the covariates."""
     n_markers, n_covariates = data.markers.shape[1], data.covariates.shape[1]
-    covariates, log = list(range(n_markers, n_markers + n_covariates)), LogIfSkewed(n_covariates)
+    covariates = list(range(n_markers, n_markers + n_covariates))
+    log = LogIfSkewed(n_covariates)
     shared: dict[str, Any] = {"fdr": p.fdr, "min_features": p.min_features, "covariates": covariates}
     selectors = {
         "rank": RankSelector(**shared),
@@ -128,7 +129,9 @@ class Analysis:
     def cross_validate(self) -> HeldOut:
         data, p = self.data, self.p
         return cross_validate(
-            *(self.methods, data.table.to_numpy(), data.y),
+            self.methods,
+            data.table.to_numpy(),
+            data.y,
             make_folds(data.y, p.n_folds, self.n_repeats, p.seed, data.people),
             sample_weight=data.weights,
             groups=data.people,
@@ -142,11 +145,9 @@ class Analysis:
         weights = [np.ones(len(data.y)) if data.weights is None else data.weights for data in both]
         people = [np.arange(len(data.y)) if data.people is None else data.people for data in both]
         return validate(
-            *(
-                self.methods,
-                np.vstack([data.table for data in both]),
-                np.concatenate([data.y for data in both]),
-            ),
+            self.methods,
+            np.vstack([data.table for data in both]),
+            np.concatenate([data.y for data in both]),
             n_train=len(self.data.y),
             sample_weight=None if self.data.weights is None else np.concatenate(weights),
             groups=None if self.data.people is None else np.concatenate(people),
@@ -171,7 +172,8 @@ class Fitted:
 
     def selection(self, strategy: str) -> pd.DataFrame:
         """Each marker's test under one strategy, the smallest p-value first."""
-        selector, n_markers = self.models[STRATEGIES[strategy]][0], self.data.markers.shape[1]
+        selector = self.models[STRATEGIES[strategy]][0]
+        n_markers = self.data.markers.shape[1]
         table = selector.summary().set_axis(self.data.markers.columns)
         if strategy == "cutoff":
             table["cut-off"] = selector.cutoffs_[:n_markers]

@@ -130,7 +130,8 @@ class Parameters(BaseModel):
 
     def changes(self) -> dict[str, list[Any]]:
         """[default, value] of each setting that is not at its default. Seed and file are not settings."""
-        fields, neutral = type(self).model_fields, ("seed", "data_file", "outcome", "positive", "trial")
+        fields = type(self).model_fields
+        neutral = ("seed", "data_file", "outcome", "positive", "trial")
         return {
             name: [fields[name].default, value]
             for name, value in self.public().items()

@@ -115,7 +115,8 @@ def _supervised(workers: int) -> Iterator[ThreadPoolExecutor]:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    environment, others = dict(os.environ), set(psutil.Process().children(recursive=True))
+    environment = dict(os.environ)
+    others = set(psutil.Process().children(recursive=True))
     pool = ThreadPoolExecutor(workers)
     os.environ.update(settings)
     logging.disable(logging.ERROR)
@@ -145,7 +146,8 @@ def run(name: str, p: Parameters, out: Path) -> dict[str, Any]:
 
 def run_all(plan: Mapping[str, Parameters], folder: Path, jobs: int | None) -> dict[str, dict[str, Any]]:
     """Bring `folder/name` up to date for each notebook of the plan, and return all their results."""
-    keys, stale = {name: cache_key(name, p).encode() for name, p in plan.items()}, []
+    keys = {name: cache_key(name, p).encode() for name, p in plan.items()}
+    stale = []
     for name, key in keys.items():
         if files.is_whole(folder / name) and files.owned(folder / name).get(KEY) == key:
             print(f"{name}: unchanged", flush=True)

@@ -78,7 +78,8 @@ class Imputer(TransformerMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         # A column can be empty in one training set. It becomes a constant, which every model ignores.
         X = np.where(np.isnan(X).all(axis=0), 0, X)
-        self.medians_, self.range_ = np.nanmedian(X, axis=0), (np.nanmin(X, axis=0), np.nanmax(X, axis=0))
+        self.medians_ = np.nanmedian(X, axis=0)
+        self.range_ = (np.nanmin(X, axis=0), np.nanmax(X, axis=0))
         if self.method != "median":
             self.floors_ = _skewed_floors(X)
             filled = log_scale(np.where(np.isnan(X), self.medians_, X), self.floors_)
@@ -93,6 +94,7 @@ class Imputer(TransformerMixin, BaseEstimator):
         guesses = self.medians_
         if self.method != "median":
             standard = self.chain_.transform((log_scale(X, self.floors_) - self.mean_) / self.scale_)
-            guesses, logged = standard * self.scale_ + self.mean_, np.isfinite(self.floors_)
+            guesses = standard * self.scale_ + self.mean_
+            logged = np.isfinite(self.floors_)
             guesses[:, logged] = 10 ** guesses[:, logged]
         return np.where(np.isnan(X), np.clip(guesses, *self.range_), X)

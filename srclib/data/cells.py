@@ -44,7 +44,8 @@ def is_number(cell: str) -> bool:
 
 def shows_decimal_mark(cells: Iterable[str], mark: str) -> bool:
     """Whether some cell is a number only if `mark` is the decimal mark."""
-    with_mark, with_other = NUMBER[mark].fullmatch, NUMBER[_THOUSANDS[mark]].fullmatch
+    with_mark = NUMBER[mark].fullmatch
+    with_other = NUMBER[_THOUSANDS[mark]].fullmatch
     return any(mark in cell and with_mark(cell) and not with_other(cell) for cell in cells)
 
 

@@ -43,7 +43,8 @@ def refuse_repeated_people(data: Dataset, name: str, column: list[str]) -> None:
     labels = np.array([cell.casefold() for cell in column])
     known = np.isin(labels, cells.filled(labels))
     _, person, sizes = np.unique(labels[known], return_inverse=True, return_counts=True)
-    repeats, positives = known.sum() - len(sizes), np.bincount(person, data.y[known])
+    repeats = known.sum() - len(sizes)
+    positives = np.bincount(person, data.y[known])
     # A person has one outcome, and only a small share of the rows.
     if not repeats or len(sizes) < 10 or sizes.max() > len(labels) / 5 or (positives % sizes).any():
         return

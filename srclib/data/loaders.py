@@ -100,7 +100,8 @@ def load_kenya(data_file: Path | None = None, seed: int = 0, parasite_positive: 
         frame = _complete(frame if parasite_positive else frame.dropna(), path)
     else:
         size = (121, 36, 81) if parasite_positive else (161, 36, 130)
-        cohort, names = simulate(*size, seed=[seed, parasite_positive]), [f"ab{j:02}" for j in range(1, 37)]
+        cohort = simulate(*size, seed=[seed, parasite_positive])
+        names = [f"ab{j:02}" for j in range(1, 37)]
         age = np.clip(np.round(5.5 + 3 * cohort.markers.mean(axis=1)), 1, 10)
         frame = pd.DataFrame(cohort.densities, columns=names).assign(Age=age, y=cohort.y)
     return replace(_dataset("kenya", frame, names, ["Age"], path), labels=("Susceptible", "Protected"))
@@ -146,7 +147,8 @@ def load_chmi(
 
     The file is the authors' 186 × 10 layout, or a table with a header whose other numbers are markers.
     """
-    trials, markers = np.repeat(list(CHMI_TRIALS), list(CHMI_TRIALS.values())), CHMI_MARKERS
+    trials = np.repeat(list(CHMI_TRIALS), list(CHMI_TRIALS.values()))
+    markers = CHMI_MARKERS
     left_out: list[tuple[str, str]] = []
     if data_file is None:
         cohort = simulate(len(trials), 9, 111, seed=seed)
@@ -154,10 +156,8 @@ def load_chmi(
     else:
         try:
             named = _load_named(data_file, outcome, positive, adjust=[trial], numbered_levels=True)
-            frame, markers = (
-                _complete(named.table, data_file)[named.markers.columns].assign(y=named.y),
-                list(named.markers),
-            )
+            frame = _complete(named.table, data_file)[named.markers.columns].assign(y=named.y)
+            markers = list(named.markers)
             trials, left_out = _trial_names(named, data_file), named.left_out
         except NoHeaderError:
             frame = _read_layout(data_file, [*markers, "y"])

@@ -20,10 +20,8 @@ def address(name: str) -> str:
 
 def fetch(name: str) -> Path | None:
     """The checked file, from SEROBOOK_DATA, the cache or the network; None if it cannot be had."""
-    expected, cache = (
-        SOURCES[name]["sha256"],
-        Path(os.environ.get("SEROBOOK_CACHE") or pooch.os_cache("serobook")),
-    )
+    expected = SOURCES[name]["sha256"]
+    cache = Path(os.environ.get("SEROBOOK_CACHE") or pooch.os_cache("serobook"))
     for folder in filter(None, (os.environ.get("SEROBOOK_DATA"), cache)):
         if (path := Path(str(folder), name)).is_file():
             if (found := pooch.file_hash(str(path))) != expected:

@@ -43,10 +43,8 @@ def simulate(
     """
     rng = np.random.default_rng(seed)
     shared, own = rng.standard_normal((n, 1)), rng.standard_normal((n, n_markers))
-    markers, clusters = (
-        np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own,
-        rng.integers(n_clusters, size=n),
-    )
+    markers = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own
+    clusters = rng.integers(n_clusters, size=n)
     signs = (-1.0) ** (clusters[:, None] + np.arange(n_signal))
     logit = (markers[:, n_markers - n_signal :] * (effect + heterogeneity * signs)).sum(axis=1)
     markers[:, :CLUSTER_MARKERS] += separation * (clusters[:, None] - (n_clusters - 1) / 2)

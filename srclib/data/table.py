@@ -18,7 +18,10 @@ from python_calamine import CalamineError, CalamineWorkbook
 from srclib.data import cells
 from srclib.errors import InputError, did_you_mean
 
-MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 200_000_000, 50_000, 50_000, 10_000_000
+MAX_BYTES = 200_000_000
+MAX_ROWS = 50_000
+MAX_COLUMNS = 50_000
+MAX_CELLS = 10_000_000
 ROW_NAMES = "(row names)"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -189,7 +189,8 @@ def cross_validate(
             None if seed is None else int(np.random.SeedSequence([seed, *split]).generate_state(1)[0] >> 1)
         )
         if oversample:
-            (X_train, y_train, people), w = fitting.oversample(X_train, y_train, w, people), None
+            (X_train, y_train, people) = fitting.oversample(X_train, y_train, w, people)
+            w = None
         for name, model in models.items():
             try:
                 fitted = fit_model(model, X_train, y_train, w, people, split_seed)

@@ -16,7 +16,9 @@ TINY = 1e-300
 def moments(Zt: np.ndarray, memberships: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cluster's share, mean and covariance, from `memberships` (cluster by row)."""
     k, (d, n) = len(memberships), Zt.shape
-    shares, means, covariances = np.empty(k), np.empty((k, d)), np.empty((k, d, d))
+    shares = np.empty(k)
+    means = np.empty((k, d))
+    covariances = np.empty((k, d, d))
     total = memberships.sum()
     for c in range(k):
         size = max(memberships[c].sum(), TINY)

@@ -63,17 +63,17 @@ def grow(
     p, n = ranks.shape
     # Room for the most nodes there could be. Pages that are never written cost nothing.
     room = len(seeds) * 2 * n
-    features, children, values = np.empty(room, np.int32), np.empty(room, np.uint32), np.empty(room)
+    features = np.empty(room, np.int32)
+    children = np.empty(room, np.uint32)
+    values = np.empty(room)
     roots, n_nodes = np.empty(len(seeds), np.uint32), 0
     counts, histogram = np.empty(n, np.uint64), np.zeros(n, np.uint64)
     bitmap, reciprocals = np.zeros((n + 63) // 64, np.uint64), np.zeros(n + 1)
     for count in range(1, n + 1):
         reciprocals[count] = 1 / count
-    rows, candidates, pending = (
-        np.empty(n, np.uint32),
-        np.empty(p, np.uint32),
-        np.empty((n + 1, 4), np.uint64),
-    )
+    rows = np.empty(n, np.uint32)
+    candidates = np.empty(p, np.uint32)
+    pending = np.empty((n + 1, 4), np.uint64)
     for j in range(p):
         candidates[j] = j
 
@@ -89,14 +89,16 @@ def grow(
         n_nodes, depth = n_nodes + 1, 1
         while depth:
             depth -= 1
-            node, start, stop, total = (
-                pending[depth, 0],
-                pending[depth, 1],
-                pending[depth, 2],
-                pending[depth, 3],
-            )
+            node = pending[depth, 0]
+            start = pending[depth, 1]
+            stop = pending[depth, 2]
+            total = pending[depth, 3]
             size, positives = np.int64(total >> HALF), np.int64(total & LOW)
-            best, feature, below, above, left = -1.0, uint64(0), uint64(0), uint64(0), uint64(0)
+            best = -1.0
+            feature = uint64(0)
+            below = uint64(0)
+            above = uint64(0)
+            left = uint64(0)
             for attempt in range(max_features if 0 < positives < size and size >= 2 * min_leaf else 0):
                 counter += ONE
                 pick = uint64(attempt) + _random(counter, p - attempt)

@@ -68,7 +68,8 @@ def run_em(
     tol: float,
 ) -> tuple[Mixture, np.ndarray]:
     """Return the fitted mixture, and the penalised log-likelihood at the start and after each iteration."""
-    betas, history = np.zeros((len(memberships), len(Xt) + 1)), np.empty(max_iter + 1)
+    betas = np.zeros((len(memberships), len(Xt) + 1))
+    history = np.empty(max_iter + 1)
     precision = ROUGH if len(betas) > 1 else EXACT
     for iteration in range(max_iter + 1):
         shares, means, covariances = moments(Zt, memberships)

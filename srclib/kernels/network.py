@@ -38,7 +38,10 @@ def objective(
 ) -> tuple[float, np.ndarray]:
     """The weighted log-loss plus decay/2 × the squared weights, and its gradient."""
     forward(theta, sizes, activity)
-    n, loss, gradient, errors = len(y), 0.0, np.empty(len(theta)), np.zeros(activity.shape)
+    n = len(y)
+    loss = 0.0
+    gradient = np.empty(len(theta))
+    errors = np.zeros(activity.shape)
     for i in range(n):
         logit = activity[-1, i]
         odds = math.exp(-abs(logit))
@@ -77,8 +80,12 @@ def train(
 ) -> int:
     """Improve `theta` in place; return the number of iterations."""
     loss, gradient = objective(theta, sizes, activity, y, w, decay)
-    steps, changes = np.zeros((MEMORY, len(theta))), np.zeros((MEMORY, len(theta)))
-    inverse_curvatures, projections, stored, scale = np.zeros(MEMORY), np.zeros(MEMORY), 0, 1.0
+    steps = np.zeros((MEMORY, len(theta)))
+    changes = np.zeros((MEMORY, len(theta)))
+    inverse_curvatures = np.zeros(MEMORY)
+    projections = np.zeros(MEMORY)
+    stored = 0
+    scale = 1.0
     for iteration in range(1, max_iter + 1):  # noqa: B007
         uphill = gradient.copy()
         for age in range(stored - 1, max(stored - MEMORY, 0) - 1, -1):
@@ -105,7 +112,8 @@ def train(
             if curvature > 1e-14:
                 steps[m, j], changes[m, j] = -length * uphill[j], new_gradient[j] - gradient[j]
         if curvature > 1e-14:
-            inverse_curvatures[m], scale = 1 / curvature, curvature / dot(changes[m], changes[m])
+            inverse_curvatures[m] = 1 / curvature
+            scale = curvature / dot(changes[m], changes[m])
             stored += 1
         if steepest < tol or loss - new_loss < 2e-9:
             break

@@ -89,7 +89,8 @@ def _update_components(
             u = 1.0 if nu == np.inf else (nu + 1 + centre / spread * E) / (r * r / variance + nu)
             size += share
             s1, s1r, s1rr = s1 + share * u, s1r + share * u * r, s1rr + share * u * r * r
-            s2, s2r = s2 + share * (centre * u + spread * E), s2r + share * (centre * u + spread * E) * r
+            s2 = s2 + share * (centre * u + spread * E)
+            s2r = s2r + share * (centre * u + spread * E) * r
             s3 += share * (centre**2 * u + spread**2 + spread * centre * E)
         move = (s1r - delta * s2) / s1
         s1rr, s2r = s1rr - 2 * move * s1r + move**2 * s1, s2r - move * s2

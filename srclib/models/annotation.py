@@ -17,17 +17,20 @@ class Annotation(NamedTuple):
 
 def accuracy(model: GeMLR, cluster: int, subset: list[int]) -> float:
     """A_c(h): how well the clustering features at these places in `cluster_features_` identify a cluster."""
-    means, covariances = model.means_[:, subset], model.covariances_[:, subset][:, :, subset]
+    means = model.means_[:, subset]
+    covariances = model.covariances_[:, subset][:, :, subset]
     gaps, sums = means[:, None] - means, covariances[:, None] + covariances
     distances = (gaps * np.linalg.solve(sums, gaps[..., None])[..., 0]).sum(axis=-1)
     log_overlap = -0.5 * (distances + np.linalg.slogdet(sums)[1])
 
     share, others = model.weights_[cluster], np.arange(len(means)) != cluster
     log_others = np.log(model.weights_[others] / model.weights_[others].sum())
-    own, cross = log_overlap[cluster, cluster], logsumexp(log_others + log_overlap[cluster, others])
+    own = log_overlap[cluster, cluster]
+    cross = logsumexp(log_others + log_overlap[cluster, others])
     rest = logsumexp(log_others + log_others[:, None] + log_overlap[others][:, others])
     prior_odds = np.log(share) - np.log(model.weights_[others].sum())
-    true_positive, false_positive = expit(prior_odds + own - cross), expit(prior_odds + cross - rest)
+    true_positive = expit(prior_odds + own - cross)
+    false_positive = expit(prior_odds + cross - rest)
     return float(share * true_positive + (1 - share) * (1 - false_positive))
 
 

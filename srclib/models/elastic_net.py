@@ -120,12 +120,15 @@ class ElasticNetLogisticCV(CrossValidatingClassifier):
     def _fit_grouped(
         self, X: np.ndarray, y: np.ndarray, w: np.ndarray | None, groups: np.ndarray | None
     ) -> None:
-        weights, free = np.ones(len(y)) if w is None else w, self._positions(self.unpenalised).tolist()
+        weights = np.ones(len(y)) if w is None else w
+        free = self._positions(self.unpenalised).tolist()
         self.alphas_ = self._largest_alpha(X, y, weights, free) * np.geomspace(1, 0.01, self.n_alphas)
         folds = make_folds(y, self.n_folds, self.n_repeats, self.random_state, groups, inner=True)
         held_out = cross_validate(
             {"path": ElasticNetLogistic(self.alphas_, self.l1_ratio, free)},
-            *(X, y, folds),
+            X,
+            y,
+            folds,
             sample_weight=w,
             inspect=lambda model, rows: rows @ model.path_[:, :-1].T + model.path_[:, -1],
             parallel=False,

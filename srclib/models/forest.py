@@ -61,8 +61,10 @@ class RandomForest(BinaryClassifier):
         (n, p), rng = X.shape, generator(self.random_state)
         mtry = int(np.sqrt(p)) if isinstance(self.max_features, str) else min(int(self.max_features), p)
         copies = 1 if (w == 1).all() else np.ceil(100 * w).astype(int)
-        pool, units = np.repeat(np.arange(n, dtype=np.uint32), copies), (y + 2**32).astype(np.uint64)
-        seeds, (ranks, levels) = rng.integers(2**63, size=self.n_estimators, dtype=np.uint64), dense_ranks(X)
+        pool = np.repeat(np.arange(n, dtype=np.uint32), copies)
+        units = (y + 2**32).astype(np.uint64)
+        seeds = rng.integers(2**63, size=self.n_estimators, dtype=np.uint64)
+        (ranks, levels) = dense_ranks(X)
         batches = np.array_split(seeds, 1 + len(seeds) * n // BATCH_ROWS)
         self._batches = [
             forest.grow(ranks, levels, units, pool, batch, mtry, int(self.min_samples_leaf))
@@ -93,7 +95,8 @@ def _falls(trees: forest.Trees, k: int, X: np.ndarray, y: np.ndarray, rng: np.ra
         return np.abs(votes - y).sum() / max(len(y), 1)
 
     X, falls = np.array(X, order="C"), np.zeros(X.shape[1])
-    before, nodes = errors(), slice(trees.roots[k], trees.roots[k + 1] if k + 1 < len(trees.roots) else None)
+    before = errors()
+    nodes = slice(trees.roots[k], trees.roots[k + 1] if k + 1 < len(trees.roots) else None)
     for j in np.setdiff1d(trees.features[nodes], forest.LEAF):
         column = X[:, j].copy()
         X[:, j] = rng.permutation(column)

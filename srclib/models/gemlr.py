@@ -125,7 +125,8 @@ class GeMLR(ClusteredRegression):
         Zt, Xt = self._split(X)
         settings = float(self.l1_ratio), STRUCTURES.index(self.covariance), float(self.shrinkage)
         stopping = int(self.max_iter), float(self.tol)
-        tempered, clusters = self.e_step == "tempered", np.arange(self.n_clusters)[:, None]
+        tempered = self.e_step == "tempered"
+        clusters = np.arange(self.n_clusters)[:, None]
         fits = [
             em.run_em(
                 Zt, Xt, y.astype(float), w, w * (labels == clusters), alphas, *settings, tempered, *stopping
@@ -144,7 +145,8 @@ class GeMLR(ClusteredRegression):
         self.labels_ = em.predict(best, Zt, Xt)[0].argmax(axis=0)
 
         scale = np.nan_to_num(self._scale[self.cluster_features_], posinf=1)
-        self.weights_, self.means_ = best.shares, best.means * scale + self._mean[self.cluster_features_]
+        self.weights_ = best.shares
+        self.means_ = best.means * scale + self._mean[self.cluster_features_]
         self.covariances_ = best.covariances * np.outer(scale, scale)
         self._describe_regressions(best.betas)
 

@@ -46,7 +46,8 @@ class ShallowNetwork(BinaryClassifier):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
         self._mean, self._scale = standardisation(X, w, keep_indicators=True)
-        self._sizes, rng = np.array([X.shape[1], *self.hidden_layer_sizes, 1]), generator(self.random_state)
+        self._sizes = np.array([X.shape[1], *self.hidden_layer_sizes, 1])
+        rng = generator(self.random_state)
         self._theta = np.concatenate(
             [rng.uniform(-1, 1, (a + 1) * b) * np.sqrt(6 / (a + b)) for a, b in pairwise(self._sizes)]
         )

@@ -94,11 +94,9 @@ class SuperLearner(CrossValidatingClassifier):
     def _fit_grouped(
         self, X: np.ndarray, y: np.ndarray, w: np.ndarray | None, groups: np.ndarray | None
     ) -> None:
-        library, table, seed = (
-            self._library(),
-            self._labelled(X),
-            int(generator(self.random_state).integers(2**31)),
-        )
+        library = self._library()
+        table = self._labelled(X)
+        seed = int(generator(self.random_state).integers(2**31))
         folds = make_folds(y, self.n_folds, 1, seed, groups, self.stratify, inner=True)
         self.names_, self.estimators_, cause = list(library), {}, None
         # Degenerate columns make LDA and QDA warn on their way to failing; `failed_` reports that once.
@@ -110,7 +108,9 @@ class SuperLearner(CrossValidatingClassifier):
                     cause = error
             held_out = cross_validate(
                 {name: library[name] for name in self.estimators_},
-                *(table, y, folds),
+                table,
+                y,
+                folds,
                 sample_weight=w,
                 groups=groups,
                 seed=seed,
@@ -148,6 +148,7 @@ class SuperLearner(CrossValidatingClassifier):
 
 def stacking_weights(level_one: np.ndarray, y: np.ndarray, w: np.ndarray) -> np.ndarray:
     """Non-negative least squares without intercept, scaled to sum to one. A column with NaN gets 0."""
-    usable, weights = ~np.isnan(level_one).any(axis=0), np.zeros(level_one.shape[1])
+    usable = ~np.isnan(level_one).any(axis=0)
+    weights = np.zeros(level_one.shape[1])
     weights[usable] = nnls(level_one[:, usable] * np.sqrt(w)[:, None], y * np.sqrt(w))[0]
     return weights / (weights.sum() or 1)

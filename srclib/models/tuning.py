@@ -63,7 +63,8 @@ class Tuned(CrossValidatingClassifier):
         w: np.ndarray | None,
         groups: np.ndarray | None,
     ) -> None:
-        table, seed = self._labelled(X), int(generator(self.random_state).integers(2**31))
+        table = self._labelled(X)
+        seed = int(generator(self.random_state).integers(2**31))
         candidates = {
             k: clone(estimator).set_params(**settings) for k, settings in enumerate(ParameterGrid(grid))
         }

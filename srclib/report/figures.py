@@ -85,10 +85,8 @@ def heatmap(
         for title, panel in panels.items()
     }
     first = next(iter(panels.values()))
-    dense, limit = (
-        first.shape[1] > 12,
-        limit or max(panel.abs().max(axis=None) for panel in panels.values()) or 1,
-    )
+    dense = first.shape[1] > 12
+    limit = limit or max(panel.abs().max(axis=None) for panel in panels.values()) or 1
     width = min(7.4, 3 + 1.0 * first.shape[1] * len(panels))
     figure, axes = canvas(
         6.4 if dense else 1.3 + 0.22 * max(len(first), 6), width, columns=len(panels), sharey=True
@@ -136,20 +134,16 @@ def intervals(
     figure, axes = canvas(
         1.1 + 0.3 * grouped + len(names) * (0.16 + 0.09 * len(groups)), 7.4 if grouped else 6.4
     )
-    ax, palette = (
-        axes[0],
-        dict.fromkeys(names, INK)
-        if plain or (log and not grouped)
-        else colours(groups if grouped else names),
+    ax = axes[0]
+    palette = (
+        dict.fromkeys(names, INK) if plain or (log and not grouped) else colours(groups if grouped else names)
     )
     for key, (value, low, high) in table.iloc[:, :3].iterrows():
         name, group = key if grouped else (key, None)
         siblings = list(table.loc[name].index) if grouped else [None]
         y = names.index(name) + 0.7 * (siblings.index(group) - (len(siblings) - 1) / 2) / len(groups)
-        colour, is_first = (
-            palette[group if grouped else name],
-            grouped and group not in ax.get_legend_handles_labels()[1],
-        )
+        colour = palette[group if grouped else name]
+        is_first = grouped and group not in ax.get_legend_handles_labels()[1]
         ax.plot([low, high], [y, y], color=INK if bars else colour, linewidth=1.3)
         if bars:
             ax.barh(y, value, 0.7, color=colour, alpha=0.6)

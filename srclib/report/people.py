@@ -21,10 +21,8 @@ def _summary(people: pd.DataFrame, columns: list[str], by: list[str]) -> pd.Data
 def scatter(people: pd.DataFrame, panels: dict[str, tuple[str, str]], line: float | None = None) -> Plot:
     """Pairs of columns. Colour is the cluster if there is one, and shape the outcome."""
     by = [name for name in ("Cluster", "Outcome") if name in people]
-    palette, shapes = (
-        colours(people[by[0]].cat.categories),
-        dict(zip(people.Outcome.cat.categories, "o^", strict=True)),
-    )
+    palette = colours(people[by[0]].cat.categories)
+    shapes = dict(zip(people.Outcome.cat.categories, "o^", strict=True))
     figure, axes = canvas(
         3.9 if len(panels) == 1 else 3.1, 5.2 if len(panels) == 1 else 7.4, columns=len(panels)
     )
@@ -102,7 +100,8 @@ def histograms(panels: dict[str, tuple[np.ndarray, pd.Series | None, str]]) -> P
 
 def surfaces(people: pd.DataFrame, panels: dict[str, pd.DataFrame]) -> Plot:
     """Each model's predicted probability over two markers, under the people it was fitted to."""
-    (x, y), (figure, axes) = people.columns[:2], canvas(3.7, columns=len(panels), sharey=True)
+    (x, y) = people.columns[:2]
+    (figure, axes) = canvas(3.7, columns=len(panels), sharey=True)
     scale = sns.blend_palette(["#f0a878", "white", "#7ab4d8"], as_cmap=True)
     palette = colours(people.Outcome.cat.categories)
     for ax, (name, surface) in zip(axes, panels.items(), strict=True):

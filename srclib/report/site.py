@@ -61,7 +61,8 @@ def _context(results: Results) -> dict[str, Any]:
 
 def _chapter(name: str, outputs: dict[str, bytes], extras: dict[str, bytes]) -> nbformat.NotebookNode:
     """Today's prose around the executed code, with figures and tables moved out of the page into `extras`."""
-    notebook, executed = source(name), nbformat.reads(outputs[f"{name}.ipynb"].decode(), as_version=4)
+    notebook = source(name)
+    executed = nbformat.reads(outputs[f"{name}.ipynb"].decode(), as_version=4)
     code = [cell for cell in executed.cells if cell.cell_type == "code"]
     notebook.cells = [
         new

@@ -15,8 +15,17 @@ from matplotlib.figure import Figure
 
 DPI, WIDTH = 200, 7.4
 # Okabe and Ito's palette, and three of Tol's muted colours.
-BLUE, RED, GREEN, AMBER, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
-INDIGO, WINE, OLIVE, GREY, INK = "#332288", "#882255", "#999933", "#8c8c8c", "#222222"
+BLUE = "#0072b2"
+RED = "#d55e00"
+GREEN = "#009e73"
+AMBER = "#e69f00"
+PINK = "#cc79a7"
+SKY = "#56b4e9"
+INDIGO = "#332288"
+WINE = "#882255"
+OLIVE = "#999933"
+GREY = "#8c8c8c"
+INK = "#222222"
 DASHED = {"color": GREY, "linestyle": "--", "linewidth": 0.9, "zorder": 0}
 SHAPES = "osD^vP"
 _NAMED = {

@@ -83,7 +83,8 @@ def scoreboard(study: str, results: dict[str, Any]) -> list[dict[str, Any]]:
     """A row a claim, with everything that a page or a terminal shows of it."""
     rows = []
     for key, claim in CLAIMS[study].items():
-        verdict, sentence = results["verdicts"][key], claim.get("says") or claim["holds"]
+        verdict = results["verdicts"][key]
+        sentence = claim.get("says") or claim["holds"]
         unjudged = results["not_checked"] or "This run cannot compute it."
         note = {DIFFERS: claim.get("reason", "The reason is unknown."), NOT_CHECKED: unjudged}.get(
             verdict, ""

@@ -13,7 +13,8 @@ def best_cutoffs(
     X: np.ndarray, y: np.ndarray, p_value: str, yates: bool = True
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's best cut-off, its χ² and its "exact" or "nominal" p-value."""
-    (ranks, levels), results = dense_ranks(np.nan_to_num(X, nan=np.inf)), np.empty((3, X.shape[1]))
+    (ranks, levels) = dense_ranks(np.nan_to_num(X, nan=np.inf))
+    results = np.empty((3, X.shape[1]))
     for j, seen in enumerate(~np.isnan(X.T)):
         column, positives = ranks[j, seen], int(y[seen].sum())
         rank, statistic = best_split(column, y[seen], yates)
@@ -36,7 +37,8 @@ def cutoff_intervals(
     Resampling "values" while the outcomes stay in place breaks their association, so it shows where a cut-off
     falls by chance. It is offered because it reproduces the intervals of Fonseca et al.
     """
-    (ranks, levels), y = dense_ranks(np.asarray(X, dtype=float)), np.asarray(y, dtype=np.int64)
+    (ranks, levels) = dense_ranks(np.asarray(X, dtype=float))
+    y = np.asarray(y, dtype=np.int64)
     rows = generator(random_state).integers(len(y), size=(n_resamples, len(y)))
     outcomes = {"people": y[rows], "values": np.tile(y, (n_resamples, 1))}[resample]
     cutoffs = [

@@ -94,7 +94,8 @@ class HybridSelector(Selector):
 
     def _test(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         self._floors = log_floors(X)
-        logged, rank_p = log_scale(X, self._floors), np.nan_to_num(mann_whitney(X, y), nan=1)
+        logged = log_scale(X, self._floors)
+        rank_p = np.nan_to_num(mann_whitney(X, y), nan=1)
         self.cutoffs_, _, cutoff_p = best_cutoffs(X, y, self.p_value)
         rows = [{"route": "screened out" if tested else "covariate", "p": 1.0} for tested in self._is_marker]
         markers = np.flatnonzero(self._is_marker)

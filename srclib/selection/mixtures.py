@@ -54,7 +54,8 @@ class MixtureFit:
 
     def cdf(self, x: np.ndarray) -> np.ndarray:
         weight, mu, delta, gamma = self.theta.T
-        z, slant = (x[:, None] - mu) / np.sqrt(gamma + delta**2), delta / np.sqrt(gamma)
+        z = (x[:, None] - mu) / np.sqrt(gamma + delta**2)
+        slant = delta / np.sqrt(gamma)
         if self.nu == np.inf:
             return (ndtr(z) - 2 * owens_t(z, slant)) @ weight
         # Owen's T with a t kernel: an integral over the angles from 0 to arctan(slant).
@@ -121,10 +122,8 @@ def _fit_sorted(sample: bytes, tol: float, max_iter: int) -> list[tuple[MixtureF
         )
         return MixtureFit(family, theta, nu, log_likelihood)
 
-    one, two = (
-        [_start([ordered], floor)],
-        [_start(np.split(ordered, [k]), floor) for k in _two_means(ordered)],
-    )
+    one = [_start([ordered], floor)]
+    two = [_start(np.split(ordered, [k]), floor) for k in _two_means(ordered)]
     best = [
         max((fit(family, start) for start in starts), key=lambda found: found.log_likelihood)
         for family in FAMILIES

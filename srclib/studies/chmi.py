@@ -74,7 +74,8 @@ def _nanp_strongest(coefficients: pd.DataFrame) -> Finding | None:
     junction = coefficients.filter(regex=r"(?i)n[-_ .]?(junction|interface)", axis=0)
     if len(nanp) != 1 or junction.empty:
         return None
-    largest, silent = coefficients.abs().max(axis=1).idxmax(), (~junction.any()).sum()
+    largest = coefficients.abs().max(axis=1).idxmax()
+    silent = (~junction.any()).sum()
     return Finding(
         largest == nanp[0] and silent == 1,
         f"Largest: {largest}. N-junction is zero in {silent} of 2 clusters",

@@ -123,7 +123,8 @@ def highest(aucs: pd.DataFrame, name: str, rivals: Sequence[str]) -> Finding | N
     rivals = [rival for rival in rivals if rival != name]
     if name not in aucs or not rivals:
         return None
-    means, wins = aucs[[name, *rivals]].mean(), (aucs[name] > aucs[rivals].max(axis=1)).sum()
+    means = aucs[[name, *rivals]].mean()
+    wins = (aucs[name] > aucs[rivals].max(axis=1)).sum()
     return Finding(
         means[name] > means[rivals].max(),
         f"Mean AUC: {listing(means)}. Holds on {wins} of {len(aucs)} single splits",

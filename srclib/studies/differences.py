@@ -49,10 +49,8 @@ def cutoff_effects(data: Dataset, p: Differences) -> dict[str, Any]:
 
 def forest_effects(data: Dataset, p: Differences) -> dict[str, Any]:
     X, y = data.markers.to_numpy(), data.y
-    models, folds = (
-        {mtry: RandomForest(max_features=mtry) for mtry in (1, 2)},
-        make_folds(y, 10, p.n_repeats, p.seed),
-    )
+    models = {mtry: RandomForest(max_features=mtry) for mtry in (1, 2)}
+    folds = make_folds(y, 10, p.n_repeats, p.seed)
     permutation = RandomForest(max_features=2, importance=True, random_state=p.seed).fit(X, y)
     gini = RandomForestClassifier(500, max_features=2, random_state=p.seed).fit(X, y)
     return {

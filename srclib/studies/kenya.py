@@ -22,7 +22,8 @@ from srclib.transform import log_floors, log_scale
 
 NOMINAL = 0.05
 ENSEMBLE = "Super Learner"
-TEXT_ORDER, SCRIPT_ORDER = ["LR", "LDA", "QDA", "RF", "XGB"], ["LR", "RF", "LDA", "QDA", "XGB"]
+TEXT_ORDER = ["LR", "LDA", "QDA", "RF", "XGB"]
+SCRIPT_ORDER = ["LR", "RF", "LDA", "QDA", "XGB"]
 
 
 def selectors(p: Kenya) -> dict[str, Selector]:
@@ -49,7 +50,8 @@ class Forest:
 
 def preliminary_forest(data: Dataset, p: Kenya) -> Forest:
     """The forest on every antibody. Its ROC curve is that of the predictions averaged over the repeats."""
-    X, models = data.markers.to_numpy(), {mtry: RandomForest(p.forest_trees, mtry) for mtry in p.mtry_grid}
+    X = data.markers.to_numpy()
+    models = {mtry: RandomForest(p.forest_trees, mtry) for mtry in p.mtry_grid}
     held_out = cross_validate(models, X, data.y, make_folds(data.y, 10, p.n_repeats, p.seed), seed=p.seed)
     aucs = held_out.repeat_aucs().mean()
     score = held_out.scores[aucs.idxmax()].mean(axis=0)
@@ -185,14 +187,13 @@ def mixture_table(selector: HybridSelector) -> pd.DataFrame:
 
 def densities(data: Dataset, selector: HybridSelector) -> dict[str, tuple[np.ndarray, pd.Series | None, str]]:
     """Each antibody's log10 values, its fitted density on a grid where it has one, and that law's name."""
-    logged, panels = log_scale(data.markers.to_numpy(), log_floors(data.markers.to_numpy())), {}
+    logged = log_scale(data.markers.to_numpy(), log_floors(data.markers.to_numpy()))
+    panels = {}
     for x, (name, row) in zip(logged.T, selector.routes_.iterrows(), strict=True):
         grid, law, density = np.linspace(x.min(), x.max(), 200), row.route, None
         if row.route == "normal":
-            law, density = (
-                f"Box-Cox normal, λ = {row.box_cox:g}",
-                box_cox_density(x, data.y, row.box_cox, grid),
-            )
+            law = f"Box-Cox normal, λ = {row.box_cox:g}"
+            density = box_cox_density(x, data.y, row.box_cox, grid)
         elif pd.notna(row.fit):
             law, density = row.fit.name, row.fit.pdf(grid)
         panels[name] = x, None if density is None else pd.Series(density, grid), law

@@ -50,7 +50,8 @@ def cluster_values(data: Dataset, clusters: Clusters) -> dict[str, Any]:
     marks = {name: list(found.features) for name, found in clusters.annotations.items()}
     coefficients, means = clusters.coefficients, clusters.means
     within = coefficients[clusters.names]
-    opposite, shared = coefficients.loc[within[two].abs().idxmax()], coefficients.loc[within[one].idxmax()]
+    opposite = coefficients.loc[within[two].abs().idxmax()]
+    shared = coefficients.loc[within[one].idxmax()]
     silent = [name for name in marks[one] if name in marks[two] and not within.loc[name].any()]
     lowest, top = means[marks[one]].idxmin(), means[marks[three]].idxmax()
     described = "; ".join(f"{name}: {', '.join(map(str, features))}" for name, features in marks.items())

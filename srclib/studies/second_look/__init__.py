@@ -22,7 +22,8 @@ def on_permutations(analysis: Callable[[Dataset], Any], data: Dataset, count: in
 
 def on_bootstraps(analysis: Callable[[np.ndarray], Any], y: np.ndarray, count: int, seed: int) -> list[Any]:
     """Repeat an analysis on row numbers drawn with replacement within each class."""
-    rng, classes = np.random.default_rng([seed, 2]), [np.flatnonzero(y == k) for k in (0, 1)]
+    rng = np.random.default_rng([seed, 2])
+    classes = [np.flatnonzero(y == k) for k in (0, 1)]
     draws = [np.concatenate([rng.choice(rows, len(rows)) for rows in classes]) for _ in range(count)]
     return in_parallel(analysis, draws)
 

@@ -18,7 +18,8 @@ from srclib.studies.design import Design, gemlr_name
 from srclib.studies.second_look import on_bootstraps, on_permutations, permutation_p
 from srclib.studies.settings import Hvtn505, SecondLookGeMLR, Vast
 
-NESTED, NESTED_LINEAR = "GeM-LR, tuned inside the fold", "Elastic net, tuned inside the fold"
+NESTED = "GeM-LR, tuned inside the fold"
+NESTED_LINEAR = "Elastic net, tuned inside the fold"
 HEURISTICS = {
     "GeM-LR, ordinary E-step": {"e_step": "ordinary"},
     "GeM-LR, likeliest start": {"keep": "likelihood"},
@@ -96,10 +97,8 @@ def permutation_test(design: Design, p: SecondLookGeMLR) -> tuple[np.ndarray, di
         held_out = anew.evaluate({gemlr_name(c): anew.gemlr(c) for c in design.p.n_clusters_grid})
         return held_out.repeat_aucs().mean().max()
 
-    real, null = (
-        procedure(design.data),
-        np.array(on_permutations(procedure, design.data, p.n_permutations, p.seed)),
-    )
+    real = procedure(design.data)
+    null = np.array(on_permutations(procedure, design.data, p.n_permutations, p.seed))
     summary = {
         "Real AUC": real,
         "Permuted mean": null.mean(),
@@ -119,7 +118,8 @@ class Stability:
 def stability(design: Design, p: SecondLookGeMLR) -> Stability:
     """Refit with C and λ fixed on bootstrap cohorts, and match each refit's clusters to the original's."""
     original, X, y = design.interpret(), design.table.to_numpy(), design.data.y
-    clusters, model = np.arange(len(original.names))[:, None], design.gemlr(design.p.n_clusters)
+    clusters = np.arange(len(original.names))[:, None]
+    model = design.gemlr(design.p.n_clusters)
     members = original.model.labels_ == clusters
 
     def refit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

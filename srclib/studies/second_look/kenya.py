@@ -22,11 +22,9 @@ from srclib.studies.second_look import on_bootstraps, on_permutations, permutati
 from srclib.studies.settings import Kenya, SecondLookKenya
 from srclib.transform import LogIfSkewed, keep_columns, log_floors, log_scale
 
-BEFORE, INSIDE, EXACT = (
-    "Selected before (as published)",
-    "Selected inside the fold",
-    "Inside, with exact p-values",
-)
+BEFORE = "Selected before (as published)"
+INSIDE = "Selected inside the fold"
+EXACT = "Inside, with exact p-values"
 ALL = ("all antibodies", "No selection")
 OPTIMISM, GAIN = "Before less inside", "Inside less all antibodies"
 AGE, WITH_AGE = "Age alone", "Age and antibodies, elastic net"
@@ -82,10 +80,8 @@ def permutations(data: Dataset, p: SecondLookKenya) -> tuple[pd.DataFrame, pd.Da
         rows = [(key[0], held_out.auc(key), model[0].support_.sum()) for key, model in models.items()]
         return pd.DataFrame(rows, columns=["Strategy", "AUC", "Selected"])
 
-    real, null = (
-        procedure(data).set_index("Strategy").AUC,
-        pd.concat(on_permutations(procedure, data, p.n_permutations, p.seed)),
-    )
+    real = procedure(data).set_index("Strategy").AUC
+    null = pd.concat(on_permutations(procedure, data, p.n_permutations, p.seed))
     summary = {
         name: {
             "Real AUC": real[name],
@@ -142,7 +138,8 @@ def both_bootstraps(data: Dataset, seed: int) -> pd.DataFrame:
 
 def selection_frequency(data: Dataset, p: SecondLookKenya) -> pd.DataFrame:
     """The share of bootstrap cohorts in which each strategy selects each antibody."""
-    X, variants = data.markers.to_numpy(), strategies() | {"cut-off, exact": strategies("exact")["cut-off"]}
+    X = data.markers.to_numpy()
+    variants = strategies() | {"cut-off, exact": strategies("exact")["cut-off"]}
 
     def select(rows: np.ndarray) -> list[np.ndarray]:
         return [clone(selector).fit(X[rows], data.y[rows]).support_ for selector in variants.values()]
@@ -154,7 +151,8 @@ def selection_frequency(data: Dataset, p: SecondLookKenya) -> pd.DataFrame:
 
 def with_age(data: Dataset, p: SecondLookKenya) -> HeldOut:
     """Age alone, antibodies alone and both, on the folds of `nesting`."""
-    age, antibodies = [data.markers.shape[1]], keep_columns(range(data.markers.shape[1]))
+    age = [data.markers.shape[1]]
+    antibodies = keep_columns(range(data.markers.shape[1]))
     forest, cutoff = RandomForest(p.n_trees), strategies()["cut-off"]
     models = {
         AGE: make_pipeline(keep_columns(age), ElasticNetLogistic(alpha=0)),
@@ -169,7 +167,8 @@ def with_age(data: Dataset, p: SecondLookKenya) -> HeldOut:
 def age_adjusted(data: Dataset) -> pd.DataFrame:
     """Each antibody's logistic regression on the log10 scale, without and with age."""
     X = data.markers.to_numpy()
-    logged, tables = pd.DataFrame(log_scale(X, log_floors(X)), columns=data.markers.columns), {}
+    logged = pd.DataFrame(log_scale(X, log_floors(X)), columns=data.markers.columns)
+    tables = {}
     for name, covariates in (("Unadjusted", data.covariates[[]]), ("Adjusted for age", data.covariates)):
         table = odds_ratios(logged, data.y, covariates)
         tables[name] = table.assign(**{"adjusted p": benjamini_yekutieli(table.p)})
@@ -178,13 +177,15 @@ def age_adjusted(data: Dataset) -> pd.DataFrame:
 
 def second_cohort(data: Dataset, second: Dataset, p: SecondLookKenya) -> pd.DataFrame:
     """Forests fitted on the paper's children, predicting those without parasites."""
-    forest, antibodies = RandomForest(p.n_trees), keep_columns(range(data.markers.shape[1]))
+    forest = RandomForest(p.n_trees)
+    antibodies = keep_columns(range(data.markers.shape[1]))
     models = {
         f"Forest, {name}": make_pipeline(antibodies, selector, forest)
         for name, selector in strategies().items()
     }
     models["Forest, all antibodies"] = make_pipeline(antibodies, forest)
     models[AGE] = make_pipeline(keep_columns([data.markers.shape[1]]), ElasticNetLogistic(alpha=0))
-    X, y = np.vstack([data.table, second.table]), np.concatenate([data.y, second.y])
+    X = np.vstack([data.table, second.table])
+    y = np.concatenate([data.y, second.y])
     scores = validate(models, X, y, len(data.y), seed=p.seed).scores
     return pd.DataFrame([roc.delong(second.y, score[0]) for score in scores.values()], list(scores))

@@ -32,13 +32,12 @@ def _one_cohort(point: tuple[int, float, int], p: SecondLookSimulation) -> list[
     )
     data = Dataset(pd.DataFrame(cohort.markers).add_prefix("m"), cohort.y, ("0", "1"))
     protocol = Protocol.read({"n_clusters_grid": [1, 2]})
-    default, told = models(data, protocol), models(data, protocol, list(data.markers)[:CLUSTER_MARKERS])
+    default = models(data, protocol)
+    told = models(data, protocol, list(data.markers)[:CLUSTER_MARKERS])
     held_out = validate(
-        *(
-            {PRIMARY: default[PRIMARY][-1], KNOWN: told["GeM-LR"][-1], SEARCHED: default["GeM-LR"][-1]},
-            cohort.markers,
-            cohort.y,
-        ),
+        {PRIMARY: default[PRIMARY][-1], KNOWN: told["GeM-LR"][-1], SEARCHED: default["GeM-LR"][-1]},
+        cohort.markers,
+        cohort.y,
         n_train=size,
         inspect=lambda fit, rows: hasattr(fit, "n_clusters_") and fit.best_estimator_.predict_cluster(rows),
         seed=number,
