@@ -92,6 +92,11 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
+def draw_seed(seed: Seed) -> int:
+    """An integer with which an estimator seeds its folds and the models inside it."""
+    return int(generator(seed).integers(2**31))
+
+
 def standardisation(
     X: np.ndarray, w: np.ndarray, keep_indicators: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -161,13 +161,12 @@ class Analysis:
             lambda model: fit_model(model, X, data.y, data.weights, data.people, self.p.seed),
             methods.values(),
         )
-        return Fitted(data, X, dict(zip(methods, fits, strict=True)))
+        return Fitted(data, dict(zip(methods, fits, strict=True)))
 
 
 @dataclass(frozen=True)
 class Fitted:
     data: Dataset
-    X: np.ndarray
     models: dict[str, Pipeline]
 
     def selection(self, strategy: str) -> pd.DataFrame:
@@ -206,7 +205,9 @@ class Fitted:
     @property
     def clusters(self) -> Clusters:
         preparation, search = self.models["GeM-LR"][:-1], self.models["GeM-LR"][-1]
-        table = pd.DataFrame(preparation.transform(self.X), columns=self.data.table.columns)
+        table = pd.DataFrame(
+            preparation.transform(self.data.table.to_numpy()), columns=self.data.table.columns
+        )
         return Clusters(search.best_estimator_, table, self.data.outcome, self.models[PRIMARY][-1])
 
 

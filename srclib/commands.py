@@ -141,8 +141,9 @@ def analyse(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-    for study in set(options.studies) - set(STUDIES):
-        raise InputError(f"There is no study {study!r}. {did_you_mean(study, STUDIES)}")
+    for study in options.studies:
+        if study not in STUDIES:
+            raise InputError(f"There is no study {study!r}. {did_you_mean(study, STUDIES)}")
     plan = {name: p for name, p in _plan(options).items() if name in (options.studies or STUDIES)}
     from srclib import runner
     from srclib.report import verdicts

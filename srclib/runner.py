@@ -6,9 +6,10 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from srclib.layout import PACKAGE, ROOT, library_versions
 from srclib.parameters import Parameters
 from srclib.report import files, page
 
+Fetch = Callable[[str], Path | None]
 KEY = "cache-key.txt"
 NEEDS = {
     "kenya": ["kenya"],
@@ -57,7 +59,7 @@ def source(name: str) -> nbformat.NotebookNode:
     return nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
 
 
-def inputs(name: str, p: Parameters) -> list[Path | None]:
+def inputs(name: str, p: Parameters, fetch: Fetch = fetch) -> list[Path | None]:
     """The data files that a run will read, downloaded if need be; None for one that cannot be had."""
     named = [value for part in (p, getattr(p, "chmi", None) or ()) for key, value in part if key != "out_dir"]
     own_file = getattr(p, "data_file", None) and name != "chmi"
@@ -65,13 +67,13 @@ def inputs(name: str, p: Parameters) -> list[Path | None]:
     return [*(value for value in named if isinstance(value, Path)), *public]
 
 
-def cache_key(name: str, p: Parameters) -> str:
+def cache_key(name: str, p: Parameters, fetch: Fetch = fetch) -> str:
     """Covers a notebook's code, parameters and data, srclib and the libraries' versions; not its prose."""
     code = [cell.source for cell in source(name).cells if cell.cell_type == "code"]
     library = [*PACKAGE.rglob("*.py"), *(PACKAGE / "report" / "templates").iterdir()]
     shipped = [path for path in (ROOT / "data").rglob("*.*") if path.name != "benchmarks.json"]
     digest = sha256(json.dumps([code, p.public(), library_versions(), sys.version]).encode())
-    for path in [*sorted(library), *sorted(shipped), *inputs(name, p)]:
+    for path in [*sorted(library), *sorted(shipped), *inputs(name, p, fetch)]:
         digest.update(sha256(b"" if path is None else path.read_bytes()).digest())
     return digest.hexdigest()
 
@@ -146,10 +148,12 @@ def run(name: str, p: Parameters, out: Path) -> dict[str, Any]:
 
 def run_all(plan: Mapping[str, Parameters], folder: Path, jobs: int | None) -> dict[str, dict[str, Any]]:
     """Bring `folder/name` up to date for each notebook of the plan, and return all their results."""
-    keys = {name: cache_key(name, p).encode() for name, p in plan.items()}
+    # Several notebooks read each file, and a download that times out should do so only once.
+    fetch_once = cache(fetch)
+    keys = {name: cache_key(name, p, fetch_once).encode() for name, p in plan.items()}
     stale = []
     for name, key in keys.items():
-        if files.is_whole(folder / name) and files.owned(folder / name).get(KEY) == key:
+        if files.whole_output(folder / name).get(KEY) == key:
             print(f"{name}: unchanged", flush=True)
         else:
             files.check_free(folder / name, ["results.json", "report.html", f"{name}.ipynb", KEY])

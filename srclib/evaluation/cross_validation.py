@@ -21,6 +21,13 @@ def in_parallel(function: Callable[[Any], Any], items: Iterable[Any]) -> list[An
     return Parallel()(delayed(function)(item) for item in items)
 
 
+def _people(y: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each person's outcome, and each row's person. Without groups, a row is a person."""
+    labels = np.arange(len(y)) if groups is None else groups
+    _, first_rows, person = np.unique(labels, return_index=True, return_inverse=True)
+    return y[first_rows], person
+
+
 def make_folds(
     y: np.ndarray,
     n_folds: int = 5,
@@ -35,9 +42,8 @@ def make_folds(
     Stratified folds each hold both classes. Where one class has too few people for that, `inner` folds
     become fewer, and others are refused.
     """
-    y = np.asarray(y)
-    _, first_rows, person = np.unique(np.arange(len(y)) if groups is None else groups, True, True)
-    outcome, rng = y[first_rows], generator(seed)
+    outcome, person = _people(np.asarray(y), groups)
+    rng = generator(seed)
     counts = np.bincount(outcome, minlength=2)
     most = counts.min() if stratify else len(outcome)
     n_folds = min(n_folds, max(most, 2)) if inner else n_folds
@@ -101,11 +107,9 @@ class HeldOut:
         self, name: Any, minus: Any = None, n_resamples: int = 500, seed: Seed = 0
     ) -> Estimate:
         """The AUC, or a paired difference, with an interval from resampling people within each class."""
-        _, first_rows, person = np.unique(
-            np.arange(len(self.y)) if self.groups is None else self.groups, True, True
-        )
-        draws, rng = np.empty((n_resamples, len(first_rows))), generator(seed)
-        for members in (self.y[first_rows] == 0, self.y[first_rows] == 1):
+        outcome, person = _people(self.y, self.groups)
+        draws, rng = np.empty((n_resamples, len(outcome))), generator(seed)
+        for members in (outcome == 0, outcome == 1):
             size = members.sum()
             draws[:, members] = rng.multinomial(size, np.full(size, 1 / size), n_resamples)
         weights = draws[:, person] * self.weights
@@ -114,7 +118,7 @@ class HeldOut:
             aucs = self.fold_aucs(name, weights) - (0 if minus is None else self.fold_aucs(minus, weights))
         variance = np.ma.masked_invalid(aucs).mean(axis=1).var(axis=1, ddof=1).mean()
         # Resampling sees no spread where tiny folds are in perfect order, or all predictions are equal.
-        sizes = np.bincount(self.y[first_rows])
+        sizes = np.bincount(outcome)
         if minus is None:
             return Estimate.normal(self.auc(name), max(variance, roc.least_variance(self.auc(name), *sizes)))
         variance = max(variance, roc.least_variance(1.0, *sizes))

@@ -10,7 +10,7 @@ from scipy.optimize import nnls
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.utils._param_validation import Interval
 
-from srclib.arrays import Seed, generator
+from srclib.arrays import Seed, draw_seed
 from srclib.errors import InputError
 from srclib.evaluation.cross_validation import cross_validate, make_folds
 from srclib.evaluation.fitting import FIT_FAILURES, fit_model
@@ -96,7 +96,7 @@ class SuperLearner(CrossValidatingClassifier):
     ) -> None:
         library = self._library()
         table = self._labelled(X)
-        seed = int(generator(self.random_state).integers(2**31))
+        seed = draw_seed(self.random_state)
         folds = make_folds(y, self.n_folds, 1, seed, groups, self.stratify, inner=True)
         self.names_, self.estimators_, cause = list(library), {}, None
         # Degenerate columns make LDA and QDA warn on their way to failing; `failed_` reports that once.

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from srclib.arrays import Seed, generator
+from srclib.arrays import Seed, draw_seed
 from srclib.evaluation.cross_validation import cross_validate, make_folds
 from srclib.evaluation.fitting import fit_model
 from srclib.models.base import CrossValidatingClassifier
@@ -64,7 +64,7 @@ class Tuned(CrossValidatingClassifier):
         groups: np.ndarray | None,
     ) -> None:
         table = self._labelled(X)
-        seed = int(generator(self.random_state).integers(2**31))
+        seed = draw_seed(self.random_state)
         candidates = {
             k: clone(estimator).set_params(**settings) for k, settings in enumerate(ParameterGrid(grid))
         }

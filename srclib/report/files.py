@@ -37,8 +37,10 @@ def owned(folder: Path) -> dict[str, bytes]:
     return files
 
 
-def is_whole(folder: Path) -> bool:
-    return bool(_listed(folder)) and owned(folder).keys() == _listed(folder).keys()
+def whole_output(folder: Path) -> dict[str, bytes]:
+    """What serobook wrote to a folder; nothing if any of it has since been changed or removed."""
+    files = owned(folder)
+    return files if files.keys() == _listed(folder).keys() else {}
 
 
 def check_free(folder: Path, names: Iterable[str]) -> None:

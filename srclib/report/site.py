@@ -63,16 +63,13 @@ def _chapter(name: str, outputs: dict[str, bytes], extras: dict[str, bytes]) -> 
     """Today's prose around the executed code, with figures and tables moved out of the page into `extras`."""
     notebook = source(name)
     executed = nbformat.reads(outputs[f"{name}.ipynb"].decode(), as_version=4)
-    code = [cell for cell in executed.cells if cell.cell_type == "code"]
-    notebook.cells = [
-        new
-        for cell in notebook.cells
-        for new in (
-            [code.pop(0) for _ in range(1 + ("parameters" in cell.metadata.get("tags", [])))]
-            if cell.cell_type == "code"
-            else [cell]
-        )
-    ]
+    code = (cell for cell in executed.cells if cell.cell_type == "code")
+    cells = []
+    for cell in notebook.cells:
+        cells.append(next(code) if cell.cell_type == "code" else cell)
+        if "parameters" in cell.metadata.get("tags", []):
+            cells.append(next(code))  # papermill's injected parameters
+    notebook.cells = cells
     extras[f"downloads/{name}.ipynb"] = nbformat.writes(notebook).encode()
 
     def move_out(match: re.Match[str]) -> str:
